@@ -1,0 +1,15 @@
+//! Compression for scientific arrays and tensors, on any GPU or on the CPU.
+
+#[cfg(target_endian = "big")]
+compile_error!("gpress needs a little-endian processor");
+
+mod array;
+mod device;
+mod gpu;
+pub mod zfp;
+
+pub use array::{Array, ArrayView, ArrayViewMut, DType, Element, Layout, Order};
+pub use device::{BackendKind, Device};
+pub use gpress_backend::{self as backend, Buffer, DeviceInfo, Error, ErrorKind, Result};
+pub use gpress_wgpu::{WgpuBackend, wgpu};
+pub use gpu::{DeviceArray, Gpu};

@@ -1,0 +1,10 @@
+//! The zfp codec, bit for bit as the C library's version 1.0.1 writes and reads it.
+
+pub(crate) mod bits;
+mod index;
+mod order;
+mod params;
+pub(crate) mod plan;
+
+pub use index::BlockIndex;
+pub use params::{Mode, Params};
