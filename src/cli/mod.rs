@@ -1,0 +1,62 @@
+//! The command line: a thin layer over the library, with one module a subcommand.
+
+mod args;
+mod devices;
+mod input;
+mod npy;
+mod output;
+mod progress;
+#[cfg(unix)]
+mod signals;
+mod values;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Parser;
+use clap::error::ErrorKind;
+
+/// Compression for scientific arrays and tensors, on any GPU or on the CPU
+#[derive(Parser)]
+#[command(name = "gpress", version)]
+enum Command {
+    /// List the GPUs and the CPU, the best first
+    Devices,
+}
+
+impl Command {
+    fn run(self) -> Result<()> {
+        match self {
+            Self::Devices => devices::run(),
+        }
+    }
+}
+
+/// Runs the command. A failure is one line, with status 2 for a wrong usage and 1 otherwise.
+pub fn main() -> ExitCode {
+    #[cfg(unix)]
+    signals::install();
+    env_logger::init_from_env(env_logger::Env::new().filter_or("GPRESS_LOG", "off"));
+    match Command::try_parse().map(Command::run) {
+        Ok(Ok(())) => ExitCode::SUCCESS,
+        Ok(Err(error)) => fail(&format!("{error:#}"), 1),
+        Err(help) if !help.use_stderr() => help.exit(),
+        Err(help) if help.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => {
+            help.exit()
+        }
+        Err(misuse) => {
+            // clap's cause and tips, without the summary of usage that follows them.
+            let text = misuse.to_string();
+            let is_cause =
+                |part: &&str| !part.starts_with("Usage:") && !part.starts_with("For more");
+            let cause: Vec<_> = text.split("\n\n").take_while(is_cause).collect();
+            fail(cause.join("; ").trim_start_matches("error: "), 2)
+        }
+    }
+}
+
+fn fail(message: &str, status: u8) -> ExitCode {
+    let words: Vec<_> = message.split_whitespace().collect();
+    eprintln!("gpress: {}", words.join(" "));
+    ExitCode::from(status)
+}
