@@ -1,5 +1,7 @@
 //! A field and its parameters, validated once for both directions and every device.
 
+use std::ops::Range;
+
 use super::params::{Mode, Params, block_header_bits, exponent_bits};
 use crate::{DType, Error, Layout, Result};
 
@@ -55,6 +57,32 @@ impl Plan {
     pub fn part(&self, shape: &[usize]) -> Self {
         debug_assert!(shape.len() == self.dims() && !shape.contains(&0));
         Self { shape: shape.to_vec(), ..self.clone() }
+    }
+
+    /// Cuts the field into boxes of whole runs, each of at most `max_blocks` blocks or one run.
+    /// They come in the stream's order, so their streams and indexes join into the field's.
+    pub fn boxes(&self, max_blocks: u64) -> impl Iterator<Item = Vec<Range<usize>>> + '_ {
+        let mut room = max_blocks.max(self.run_blocks().into());
+        let mut extent = self.shape.clone();
+        for (axis, len) in extent.iter_mut().enumerate().rev() {
+            let blocks = len.div_ceil(4) as u64;
+            if room < blocks {
+                let unit = if axis + 1 == self.dims() { self.run_blocks().into() } else { 1 };
+                *len = 4 * (room / unit * unit).max(1) as usize;
+            }
+            room /= blocks;
+        }
+        let counts = self.shape.iter().zip(&extent).map(|(len, step)| len.div_ceil(*step));
+        (0..counts.product()).map(move |mut number: usize| {
+            let mut ranges = vec![0..0; self.dims()];
+            for axis in (0..self.dims()).rev() {
+                let (len, step) = (self.shape[axis], extent[axis]);
+                let start = number % len.div_ceil(step) * step;
+                ranges[axis] = start..len.min(start + step);
+                number /= len.div_ceil(step);
+            }
+            ranges
+        })
     }
 
     /// Refuses values of another type or shape.
