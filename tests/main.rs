@@ -1,1 +1,4 @@
 //! The test suite.
+
+#[cfg(feature = "cli")]
+mod command;

@@ -1,0 +1,6 @@
+//! The `gpress` command, run as users run it.
+
+mod folder;
+mod usage;
+
+pub use folder::Folder;
