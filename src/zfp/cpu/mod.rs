@@ -1,0 +1,31 @@
+//! zfp on the CPU, and the definition of the format that the shaders follow.
+//!
+//! Blocks are coded in batches, one block in each lane of a vector, so that one body of code
+//! serves every dimensionality at full vector width. Decoding takes these steps backwards:
+//!
+//! 1. [`grid`] gathers blocks of 4^d values and pads those at the edges.
+//! 2. [`cast`] turns floats into integers that share an exponent.
+//! 3. [`lift`] decorrelates them.
+//! 4. [`transpose`] orders the coefficients and slices them into bit planes.
+//! 5. [`block`] and [`planes`] write each block's header and planes, until a limit is reached.
+
+mod bitio;
+mod block;
+mod cast;
+mod decode;
+mod encode;
+mod grid;
+mod isa;
+mod lanes;
+mod lift;
+mod piece;
+mod planes;
+mod transpose;
+
+pub(crate) use decode::{decode, skim};
+pub(crate) use encode::encode;
+
+/// Whether threads would pay. A small field does not even start the pool.
+fn is_parallel(pieces: &[piece::Piece]) -> bool {
+    pieces.len() > 1 && rayon::current_num_threads() > 1
+}
