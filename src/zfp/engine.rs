@@ -26,7 +26,7 @@ pub(crate) fn encode(
     plan.check_layout(values.layout())?;
     match engine {
         Engine::Cpu => super::cpu::encode(plan, values, out),
-        Engine::Gpu(gpu) => super::gpu::encode(gpu, plan, values, out),
+        Engine::Gpu(_) => Err(Error::new(crate::ErrorKind::Unavailable, "zfp has no GPU kernels")),
     }
 }
 
@@ -45,7 +45,7 @@ pub(crate) fn decode(
     check_length(plan, stream, start, index)?;
     match engine {
         Engine::Cpu => out.fill_dense(|out| super::cpu::decode(plan, stream, start, index, out)),
-        Engine::Gpu(gpu) => super::gpu::decode(gpu, plan, stream, start, index, out),
+        Engine::Gpu(_) => Err(Error::new(crate::ErrorKind::Unavailable, "zfp has no GPU kernels")),
     }
 }
 

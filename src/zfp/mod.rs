@@ -1,6 +1,8 @@
 //! The zfp codec, bit for bit as the C library's version 1.0.1 writes and reads it.
 
 pub(crate) mod bits;
+mod cpu;
+pub(crate) mod engine;
 mod index;
 mod order;
 mod params;

@@ -31,17 +31,24 @@ pub(crate) fn decode(
         // SAFETY: pieces do not overlap, and each is decoded once.
         let (bits, lengths) = unsafe { decode_piece(plan, stream, start, piece, &grid, &out) }?;
         match index {
-            Some(index) if index.lengths[piece.runs.clone()] != lengths => Err(BlockIndex::mismatch()),
+            Some(index) if index.lengths[piece.runs.clone()] != lengths => {
+                Err(BlockIndex::mismatch())
+            }
             _ => Ok(bits),
         }
     };
     if !super::is_parallel(&pieces) {
-        return pieces.iter().try_fold(start, |start, piece| Ok(start + decode(piece, start)?)).map(drop);
+        return pieces
+            .iter()
+            .try_fold(start, |start, piece| Ok(start + decode(piece, start)?))
+            .map(drop);
     }
     // One thread finds where the pieces start, by skimming if it must, and the others follow it.
     let bits = |piece: &Piece, start: u64| match (plan.fixed_block_bits(), index) {
         (Some(bits), _) => Ok(piece.blocks.len() as u64 * u64::from(bits)),
-        (_, Some(index)) => Ok(index.lengths[piece.runs.clone()].iter().map(|&bits| u64::from(bits)).sum()),
+        (_, Some(index)) => {
+            Ok(index.lengths[piece.runs.clone()].iter().map(|&bits| u64::from(bits)).sum())
+        }
         _ => skim_piece(plan, stream, start, piece).map(|(bits, _)| bits),
     };
     let results = vec![OnceLock::new(); pieces.len()];
@@ -51,7 +58,11 @@ pub(crate) fn decode(
             Ok(start + bits(piece, start)?)
         })
     });
-    results.into_iter().filter_map(OnceLock::into_inner).chain([found]).try_for_each(|result| result.map(drop))
+    results
+        .into_iter()
+        .filter_map(OnceLock::into_inner)
+        .chain([found])
+        .try_for_each(|result| result.map(drop))
 }
 
 /// Builds the index of the blocks from bit `start` on, without reconstructing their values.
@@ -67,7 +78,9 @@ pub(crate) fn skim(plan: &Plan, stream: &[u8], mut start: u64) -> Result<BlockIn
 
 fn skim_piece(plan: &Plan, stream: &[u8], start: u64, piece: &Piece) -> Result<(u64, Vec<u16>)> {
     let coder = Coder::new(plan);
-    walk(plan, stream, start, piece, |batch, stream, position, _| coder.skim(batch, stream, position))
+    walk(plan, stream, start, piece, |batch, stream, position, _| {
+        coder.skim(batch, stream, position)
+    })
 }
 
 /// # Safety
@@ -85,15 +98,18 @@ unsafe fn decode_piece<W: Word>(
     let mut values = vec![[W::ZERO; LANES]; plan.block_size() as usize];
     walk(plan, stream, start, piece, |batch, stream, position, blocks| {
         coder.decode(batch, stream, position);
-        dispatch(#[inline(always)] |_| {
-            transpose::inverse(&batch.planes, plan.dims(), &mut values);
-            lift::inverse(&mut values, plan.dims(), plan.params().is_reversible());
-            if plan.dtype().is_float() {
-                cast::inverse(&mut values, &batch.exponents);
-            }
-            // SAFETY: the blocks belong to the piece, which is this thread's alone.
-            unsafe { grid.scatter(&mut values, blocks, out) };
-        });
+        dispatch(
+            #[inline(always)]
+            |_| {
+                transpose::inverse(&batch.planes, plan.dims(), &mut values);
+                lift::inverse(&mut values, plan.dims(), plan.params().is_reversible());
+                if plan.dtype().is_float() {
+                    cast::inverse(&mut values, &batch.exponents);
+                }
+                // SAFETY: the blocks belong to the piece, which is this thread's alone.
+                unsafe { grid.scatter(&mut values, blocks, out) };
+            },
+        );
     })
 }
 
@@ -105,7 +121,8 @@ fn walk(
     piece: &Piece,
     mut read: impl FnMut(&mut Batch, &[u8], usize, std::ops::Range<usize>),
 ) -> Result<(u64, Vec<u16>)> {
-    let (rest, first) = (stream.get((start / 8) as usize..).unwrap_or_default(), (start % 8) as usize);
+    let (rest, first) =
+        (stream.get((start / 8) as usize..).unwrap_or_default(), (start % 8) as usize);
     let (mut batch, mut tally) = (Batch::new(plan), Tally::new(plan, piece, first));
     for blocks in piece.batches() {
         batch.count = blocks.len();

@@ -26,14 +26,20 @@ pub(crate) fn encode(plan: &Plan, values: &ArrayView<'_>, out: &mut BitStream) -
         _ => encode_piece::<Wrapping<i64>>,
     };
     let pieces = Piece::all(plan);
-    let wave = if super::is_parallel(&pieces) { PIECES_PER_THREAD * rayon::current_num_threads() } else { 1 };
+    let wave = if super::is_parallel(&pieces) {
+        PIECES_PER_THREAD * rayon::current_num_threads()
+    } else {
+        1
+    };
     let mut parts = vec![Part::default(); wave.min(pieces.len())];
     let (mut lengths, mut suspect) = (Vec::new(), false);
     for pieces in pieces.chunks(wave) {
         let parts = &mut parts[..pieces.len()];
         match parts {
             [part] => encode_piece(plan, values, &pieces[0], part),
-            _ => (pieces, &mut *parts).into_par_iter().for_each(|(piece, part)| encode_piece(plan, values, piece, part)),
+            _ => (pieces, &mut *parts)
+                .into_par_iter()
+                .for_each(|(piece, part)| encode_piece(plan, values, piece, part)),
         }
         for part in parts {
             out.append(bytemuck::cast_slice(&part.words), 0..part.bits as u64)?;
@@ -61,10 +67,13 @@ fn encode_piece<W: Word>(plan: &Plan, field: &ArrayView<'_>, piece: &Piece, part
     part.suspect = false;
     for blocks in piece.batches() {
         batch.count = blocks.len();
-        part.suspect |= dispatch(#[inline(always)] |_| {
-            grid.gather(field.bytes(), blocks, &mut values);
-            transform(plan, &mut values, &mut batch)
-        });
+        part.suspect |= dispatch(
+            #[inline(always)]
+            |_| {
+                grid.gather(field.bytes(), blocks, &mut values);
+                transform(plan, &mut values, &mut batch)
+            },
+        );
         let needed = tally.position / 64 + coder.room();
         if part.words.len() < needed {
             part.words.resize(needed, 0);
@@ -89,7 +98,9 @@ fn transform<W: Word>(plan: &Plan, values: &mut [Lanes<W>], batch: &mut Batch) -
     lift::forward(values, plan.dims(), reversible);
     let union = transpose::forward(values, plan.dims(), &mut batch.planes);
     if reversible {
-        batch.depths = union.map(|bits| (W::BITS as u32).saturating_sub(bits.get().trailing_zeros()));
+        batch.depths =
+            union.map(|bits| (W::BITS as u32).saturating_sub(bits.get().trailing_zeros()));
     }
-    plan.suspect_magnitude().is_some_and(|limit| largest[..batch.count].iter().any(|bits| bits.get() >= limit))
+    plan.suspect_magnitude()
+        .is_some_and(|limit| largest[..batch.count].iter().any(|bits| bits.get() >= limit))
 }

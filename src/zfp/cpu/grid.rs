@@ -72,12 +72,17 @@ impl Grid {
         let lines = values.as_chunks_mut::<4>().0;
         self.for_each_line(blocks, |line| {
             let to = &mut lines[line.number].as_flattened_mut()[4 * line.first_lane..];
-            let from = |at: isize, len| &bytes[at as usize * size_of::<W>()..][..len * size_of::<W>()];
+            let from =
+                |at: isize, len| &bytes[at as usize * size_of::<W>()..][..len * size_of::<W>()];
             if self.strides[0] == 1 {
-                bytemuck::cast_slice_mut(&mut to[..line.len]).copy_from_slice(from(line.start, line.len));
+                bytemuck::cast_slice_mut(&mut to[..line.len])
+                    .copy_from_slice(from(line.start, line.len));
             } else {
                 for (x, value) in to[..line.len].iter_mut().enumerate() {
-                    *value = bytemuck::pod_read_unaligned(from(line.start + x as isize * self.strides[0], 1));
+                    *value = bytemuck::pod_read_unaligned(from(
+                        line.start + x as isize * self.strides[0],
+                        1,
+                    ));
                 }
             }
             if line.len % 4 != 0 {
@@ -122,7 +127,9 @@ impl Grid {
             if !line.is_padding {
                 let from = &lines[line.number].as_flattened()[4 * line.first_lane..][..line.len];
                 // SAFETY: blocks of a dense field do not overlap, and these are the caller's alone.
-                unsafe { out.write(line.start as usize * size_of::<W>(), bytemuck::cast_slice(from)) };
+                unsafe {
+                    out.write(line.start as usize * size_of::<W>(), bytemuck::cast_slice(from))
+                };
             }
         });
     }

@@ -30,7 +30,8 @@ fn along<W: Word>(values: &mut [Lanes<W>], axis: usize, lift: impl Fn([W; 4]) ->
     for line in 0..values.len() / 4 {
         let first = 4 * line - 3 * (line % step);
         let at = [first, first + step, first + 2 * step, first + 3 * step];
-        let (mut x, mut y, mut z, mut w) = (values[at[0]], values[at[1]], values[at[2]], values[at[3]]);
+        let (mut x, mut y, mut z, mut w) =
+            (values[at[0]], values[at[1]], values[at[2]], values[at[3]]);
         for lane in 0..LANES {
             [x[lane], y[lane], z[lane], w[lane]] = lift([x[lane], y[lane], z[lane], w[lane]]);
         }
