@@ -2,3 +2,4 @@
 
 #[cfg(feature = "cli")]
 mod command;
+mod common;
