@@ -5,11 +5,17 @@ compile_error!("gpress needs a little-endian processor");
 
 mod array;
 mod device;
+mod fill;
 mod gpu;
+mod io;
+mod number;
 pub mod zfp;
 
 pub use array::{Array, ArrayView, ArrayViewMut, DType, Element, Layout, Order};
 pub use device::{BackendKind, Device};
+pub use fill::Fill;
 pub use gpress_backend::{self as backend, Buffer, DeviceInfo, Error, ErrorKind, Result};
 pub use gpress_wgpu::{WgpuBackend, wgpu};
 pub use gpu::{DeviceArray, Gpu};
+pub use io::Source;
+pub use number::Scalar;

@@ -3,6 +3,7 @@
 mod copy;
 mod dtype;
 mod layout;
+pub(crate) mod parts;
 
 use std::borrow::Cow;
 use std::ops::Range;

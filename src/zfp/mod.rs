@@ -3,10 +3,15 @@
 pub(crate) mod bits;
 mod cpu;
 pub(crate) mod engine;
+mod format;
+pub(crate) mod header;
 mod index;
 mod order;
 mod params;
 pub(crate) mod plan;
+mod promise;
+mod region;
 
+pub use format::{Format, Header, Stream};
 pub use index::BlockIndex;
 pub use params::{Mode, Params};

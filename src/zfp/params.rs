@@ -95,3 +95,17 @@ fn floor_log2(value: f64) -> i32 {
         bits => (bits >> 52) as i32 - 1023,
     }
 }
+
+impl std::fmt::Display for Mode {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match *self {
+            Self::Rate(rate) => write!(f, "rate {rate}"),
+            Self::Precision(precision) => write!(f, "precision {precision}"),
+            Self::Accuracy(tolerance) => write!(f, "tolerance {tolerance:?}"),
+            Self::Reversible => write!(f, "reversible"),
+            Self::Expert(Params { min_bits, max_bits, max_precision, min_exponent }) => {
+                write!(f, "expert {min_bits},{max_bits},{max_precision},{min_exponent}")
+            }
+        }
+    }
+}
