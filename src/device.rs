@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use gpress_backend::Backend;
+use gpress_cuda::CudaBackend;
 use gpress_wgpu::WgpuBackend;
 
 use crate::{DeviceInfo, Error, ErrorKind, Gpu, Result};
@@ -99,10 +100,36 @@ impl Device {
             BackendKind::Auto => Ok(Self::auto()),
             BackendKind::Cpu => Ok(Self::cpu()),
             BackendKind::Wgpu => WgpuBackend::open(|_| true).map(Self::from_backend),
-            BackendKind::Cuda => {
-                Err(Error::new(ErrorKind::Unavailable, "this version has no CUDA backend"))
+            BackendKind::Cuda => CudaBackend::open(|_| true).map(Self::from_backend),
+        }
+    }
+
+    /// One device of several, by its index in [`Self::list_of`], by a part of its name or by its
+    /// PCI address. Of those that match, the first that opens is taken.
+    pub fn select(kind: BackendKind, wanted: &str) -> Result<Self> {
+        let listed = Self::list_of(kind);
+        let mut failure = None;
+        for (index, info) in listed.iter().enumerate() {
+            if !is_selected(wanted, index, info) {
+                continue;
+            }
+            // Two devices can have the same description, so it is the position that counts.
+            let mut before = listed[..index].iter().filter(|it| it.backend == info.backend);
+            let accept = |_: &DeviceInfo| before.next().is_none();
+            let opened = match info.backend.parse()? {
+                BackendKind::Cuda => CudaBackend::open(accept).map(Self::from_backend),
+                BackendKind::Wgpu => WgpuBackend::open(accept).map(Self::from_backend),
+                BackendKind::Auto | BackendKind::Cpu => Ok(Self::cpu()),
+            };
+            match opened {
+                Ok(device) => return Ok(device),
+                Err(error) => failure = failure.or(Some(error)),
             }
         }
+        Err(failure.unwrap_or_else(|| {
+            let message = format!("no device of backend {kind} matches {wanted:?}");
+            Error::new(ErrorKind::Unavailable, message)
+        }))
     }
 
     /// A backend that the caller has opened.
@@ -112,7 +139,23 @@ impl Device {
 
     /// Every device of every backend, the best first.
     pub fn list() -> Vec<DeviceInfo> {
-        WgpuBackend::list().into_iter().chain([cpu_info()]).collect()
+        [BackendKind::Cuda, BackendKind::Wgpu, BackendKind::Cpu].map(Self::list_of).concat()
+    }
+
+    /// The devices of one backend, the best first. Under `auto`, those of all.
+    pub fn list_of(kind: BackendKind) -> Vec<DeviceInfo> {
+        match kind {
+            BackendKind::Auto => Self::list(),
+            BackendKind::Cpu => vec![cpu_info()],
+            BackendKind::Wgpu => WgpuBackend::list(),
+            BackendKind::Cuda => CudaBackend::list(),
+        }
+    }
+
+    /// A line for each backend whose driver is installed but that cannot be used, saying why.
+    pub fn notes() -> Vec<String> {
+        let problem = CudaBackend::is_installed().then(CudaBackend::check).and_then(Result::err);
+        problem.map(|error| format!("cuda cannot be used: {error}")).into_iter().collect()
     }
 
     /// The GPU, for work on device buffers. Under `auto` this opens it.
@@ -160,10 +203,19 @@ impl Default for Device {
 }
 
 fn open_hardware() -> Option<Gpu> {
-    WgpuBackend::open(|info| !info.software)
-        .map(Gpu::new)
-        .inspect_err(|error| log::info!("auto: {error}"))
-        .ok()
+    let or_log = |gpu: Result<Gpu>| gpu.inspect_err(|error| log::info!("auto: {error}")).ok();
+    or_log(CudaBackend::open(|_| true).map(Gpu::new))
+        .or_else(|| or_log(WgpuBackend::open(|info| !info.software).map(Gpu::new)))
+}
+
+fn is_selected(wanted: &str, index: usize, info: &DeviceInfo) -> bool {
+    if let Ok(number) = wanted.parse::<usize>() {
+        return number == index;
+    }
+    // lspci leaves out a domain of zero, and nvidia-smi writes it with eight digits.
+    let short = |address: &str| address.trim_start_matches(['0', ':']).to_lowercase();
+    info.pci_address.as_ref().is_some_and(|address| short(address) == short(wanted))
+        || info.name.to_lowercase().contains(&wanted.to_lowercase())
 }
 
 fn cpu_info() -> DeviceInfo {

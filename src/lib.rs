@@ -15,6 +15,7 @@ pub use array::{Array, ArrayView, ArrayViewMut, DType, Element, Layout, Order};
 pub use device::{BackendKind, Device};
 pub use fill::Fill;
 pub use gpress_backend::{self as backend, Buffer, DeviceInfo, Error, ErrorKind, Result};
+pub use gpress_cuda::{self as cuda, CudaBackend};
 pub use gpress_wgpu::{WgpuBackend, wgpu};
 pub use gpu::{DeviceArray, Gpu};
 pub use io::Source;
