@@ -196,6 +196,12 @@ impl Device {
     }
 }
 
+impl From<Gpu> for Device {
+    fn from(gpu: Gpu) -> Self {
+        Self(Choice::Gpu(gpu))
+    }
+}
+
 impl Default for Device {
     fn default() -> Self {
         Self::auto()

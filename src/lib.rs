@@ -9,6 +9,7 @@ mod fill;
 mod gpu;
 mod io;
 mod number;
+mod range;
 pub mod zfp;
 
 pub use array::{Array, ArrayView, ArrayViewMut, DType, Element, Layout, Order};

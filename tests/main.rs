@@ -3,3 +3,4 @@
 #[cfg(feature = "cli")]
 mod command;
 mod common;
+mod reference;

@@ -48,7 +48,17 @@ dtypes! {
 impl DType {
     /// Whether this is a floating-point type.
     pub const fn is_float(self) -> bool {
-        matches!(self, Self::F16 | Self::Bf16 | Self::F32 | Self::F64)
+        self.exponent_bits() > 0
+    }
+
+    /// The width of a float's exponent, or 0.
+    pub(crate) const fn exponent_bits(self) -> u32 {
+        match self {
+            Self::F16 => 5,
+            Self::Bf16 | Self::F32 => 8,
+            Self::F64 => 11,
+            _ => 0,
+        }
     }
 }
 

@@ -36,6 +36,43 @@ macro_rules! shader {
 }
 pub(crate) use shader;
 
+/// Declares a kernel's uniform once for both sides: a Rust struct, and in `FILE` the WGSL struct
+/// with its variable at binding 0. Vectors come first, so that the two layouts agree.
+macro_rules! uniform {
+    (
+        $(#[$doc:meta])* $variable:ident: $name:ident
+        vectors { $($(#[$vector_doc:meta])* $vector:ident,)* }
+        words { $($(#[$word_doc:meta])* $word:ident,)* }
+    ) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, Default)]
+        pub(super) struct $name {
+            $($(#[$vector_doc])* pub $vector: [u32; 4],)*
+            $($(#[$word_doc])* pub $word: u32,)*
+        }
+
+        impl $name {
+            pub const FILE: $crate::gpu::composer::File = $crate::gpu::composer::File {
+                path: module_path!(),
+                text: concat!(
+                    "struct ", stringify!($name), " {",
+                    $(stringify!($vector), ": vec4<u32>,",)*
+                    $(stringify!($word), ": u32,",)*
+                    "} @group(0) @binding(0) var<uniform> ",
+                    stringify!($variable), ": ", stringify!($name), ";"
+                ),
+            };
+
+            pub fn words(&self) -> Vec<u32> {
+                let mut words = [$(&self.$vector[..],)* &[$(self.$word),*][..]].concat();
+                words.resize(words.len().next_multiple_of(4), 0);
+                words
+            }
+        }
+    };
+}
+pub(crate) use uniform;
+
 // The path identifies a file, and is far quicker to hash than its text.
 impl PartialEq for File {
     fn eq(&self, other: &Self) -> bool {
@@ -114,7 +151,7 @@ impl Recipe {
             // A switch gives `break` the meaning that it had in the loop.
             emit(source, origin, "switch 0u { default {");
             for step in 0..marked.count {
-                emit(source, origin, format_args!("{{ let {} = {step}u;", marked.counter));
+                emit(source, origin, format_args!("{{ const {} = {step}u;", marked.counter));
                 self.expand(source, path, &rest[..end], unroll)?;
                 emit(source, origin, "}");
             }

@@ -1,5 +1,6 @@
 //! What every codec needs above a backend: arrays on the device, a kernel cache and a buffer pool.
 
+mod call;
 pub(crate) mod composer;
 mod pool;
 
@@ -10,8 +11,10 @@ use std::time::Instant;
 
 use gpress_backend::{Backend, Buffer, Capabilities, Command, Kernel};
 
+pub(crate) use self::call::{Call, Submitted};
+use self::composer::{File, Recipe, shader};
+use self::pool::Pool;
 pub(crate) use self::pool::Pooled;
-use self::{composer::Recipe, pool::Pool};
 use crate::{Array, ArrayView, DType, Layout, Order, Result};
 
 /// An open GPU, from [`Device::gpu`](crate::Device::gpu). Clones share it.
@@ -22,6 +25,7 @@ struct Shared {
     backend: Box<dyn Backend>,
     /// A cell for each kernel, so that compiling one does not hold up the users of another.
     kernels: Mutex<HashMap<Recipe, Arc<OnceLock<Result<Kernel>>>>>,
+    tables: Mutex<HashMap<&'static str, Buffer>>,
     pool: Pool,
 }
 
@@ -54,7 +58,8 @@ impl Gpu {
     pub(crate) fn new(backend: impl Backend) -> Self {
         log::info!("opened {:?}", backend.capabilities());
         let backend = Box::new(backend);
-        Self(Arc::new(Shared { backend, kernels: Mutex::default(), pool: Pool::default() }))
+        let (kernels, tables, pool) = Default::default();
+        Self(Arc::new(Shared { backend, kernels, tables, pool }))
     }
 
     /// The backend, for raw commands and reads.
@@ -69,7 +74,8 @@ impl Gpu {
 
     /// A buffer of at least `bytes`, with unspecified contents.
     pub fn allocate(&self, bytes: u64) -> Result<Buffer> {
-        self.backend().allocate(bytes.max(1).checked_next_multiple_of(16).unwrap_or(u64::MAX))
+        // Whole rows of four values, so that kernels can use their widest loads.
+        self.backend().allocate(bytes.max(1).checked_next_multiple_of(32).unwrap_or(u64::MAX))
     }
 
     /// A C-order array with unspecified values.
@@ -107,6 +113,25 @@ impl Gpu {
     pub fn write(&self, buffer: &Buffer, data: &[u8]) -> Result<()> {
         let to = buffer.slice(0, data.len().next_multiple_of(4) as u64)?;
         self.backend().submit(&[Command::Write { to, data }])
+    }
+
+    /// A constant table on the device, built and uploaded on first use.
+    pub(crate) fn table(&self, name: &'static str, build: fn() -> Vec<u32>) -> Result<Buffer> {
+        if let Some(buffer) = lock(&self.0.tables).get(name) {
+            return Ok(buffer.clone());
+        }
+        let words = build();
+        let buffer = self.allocate(4 * words.len() as u64)?;
+        self.write(&buffer, bytemuck::cast_slice(&words))?;
+        lock(&self.0.tables).insert(name, buffer.clone());
+        Ok(buffer)
+    }
+
+    /// What every kernel includes, with the 64-bit arithmetic that suits the device.
+    pub(crate) fn common_files(&self) -> [File; 3] {
+        let (native, pairs) = (shader!("shared/wide_native"), shader!("shared/wide_pairs"));
+        let wide = if self.capabilities().int64 { native } else { pairs };
+        [shader!("shared/bits"), wide, shader!("shared/status")]
     }
 
     /// The kernel for a recipe, compiled on first use.

@@ -27,7 +27,7 @@ pub(crate) struct Pooled {
 impl Gpu {
     /// Borrows a buffer of at least `bytes` and at most twice that, with unspecified contents.
     pub(crate) fn borrow(&self, bytes: u64) -> Result<Pooled> {
-        let bytes = bytes.max(16);
+        let bytes = bytes.next_multiple_of(32).max(32);
         let mut idle = lock(&self.0.pool.0);
         let fit = idle.iter().rposition(|buffer| (bytes..=2 * bytes).contains(&buffer.bytes()));
         let reused = fit.and_then(|at| idle.remove(at));

@@ -18,6 +18,10 @@ impl BitStream {
         Self { bits: 8 * bytes.len() as u64, bytes }
     }
 
+    pub fn zeros(bits: u64) -> Self {
+        Self { bytes: vec![0; bits.div_ceil(8) as usize], bits }
+    }
+
     /// Appends a range of another stream's bits, which must lie inside `from`.
     pub fn append(&mut self, from: &[u8], range: Range<u64>) -> Result<()> {
         let count = range.end - range.start;

@@ -26,7 +26,7 @@ pub(crate) fn encode(
     plan.check_layout(values.layout())?;
     match engine {
         Engine::Cpu => super::cpu::encode(plan, values, out),
-        Engine::Gpu(_) => Err(Error::new(crate::ErrorKind::Unavailable, "zfp has no GPU kernels")),
+        Engine::Gpu(gpu) => super::gpu::encode(gpu, plan, values, out),
     }
 }
 
@@ -45,7 +45,7 @@ pub(crate) fn decode(
     check_length(plan, stream, start, index)?;
     match engine {
         Engine::Cpu => out.fill_dense(|out| super::cpu::decode(plan, stream, start, index, out)),
-        Engine::Gpu(_) => Err(Error::new(crate::ErrorKind::Unavailable, "zfp has no GPU kernels")),
+        Engine::Gpu(gpu) => super::gpu::decode(gpu, plan, stream, start, index, out),
     }
 }
 
@@ -58,13 +58,17 @@ pub(crate) fn check_length(
 ) -> Result<()> {
     let bits = match index {
         Some(index) => index.check(plan).map(|()| index.bits())?,
-        None => plan.block_count() * u64::from(plan.params().min_bits.max(1)),
+        None => plan.min_bits(),
     };
-    let needed = (start + bits).div_ceil(8);
-    if needed > stream.len() as u64 {
+    check_bytes(start + bits, stream.len() as u64)
+}
+
+/// Refuses a stream whose bytes cannot hold `bits`.
+pub(super) fn check_bytes(bits: u64, bytes: u64) -> Result<()> {
+    let needed = bits.div_ceil(8);
+    if needed > bytes {
         return Err(Error::corrupt(format!(
-            "the zfp stream is truncated: it has {} bytes and needs at least {needed}",
-            stream.len()
+            "the zfp stream is truncated: it has {bytes} bytes and needs at least {needed}"
         )));
     }
     Ok(())

@@ -62,7 +62,7 @@ impl Format {
         Self { plan: self.plan.unchecked(unchecked), ..self }
     }
 
-    /// Names a fill value. A lossy stream cannot keep one, so host values that hold it are refused.
+    /// Names a fill value. A lossy stream cannot keep one, so values that hold it are refused.
     pub fn fill(self, fill: Fill) -> Self {
         Self { fill, ..self }
     }
@@ -203,15 +203,9 @@ impl Format {
         Ok(start)
     }
 
-    /// The error for values that an encoder found suspect, or `Ok` if that was a false alarm.
-    pub(crate) fn check_suspect(
-        &self,
-        values: &ArrayView<'_>,
-        stream: &[u8],
-        index: Option<&BlockIndex>,
-    ) -> Result<()> {
-        let promise = Promise::new(&self.plan, self.mode, None);
-        promise.check_stream(values, 0, stream, self.start_bit(), index)
+    /// What the stream promises of the whole field.
+    pub(super) fn promise(&self) -> Result<Promise<'_>> {
+        Ok(Promise::new(&self.plan, self.mode, self.fill.value(self.dtype())?))
     }
 
     /// Whole rows of runs follow each other in the stream.

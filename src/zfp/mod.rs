@@ -4,6 +4,7 @@ pub(crate) mod bits;
 mod cpu;
 pub(crate) mod engine;
 mod format;
+mod gpu;
 pub(crate) mod header;
 mod index;
 mod order;
@@ -13,5 +14,6 @@ mod promise;
 mod region;
 
 pub use format::{Format, Header, Stream};
+pub use gpu::{DeviceSizes, DeviceStream, Pending};
 pub use index::BlockIndex;
 pub use params::{Mode, Params};

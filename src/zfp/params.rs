@@ -74,11 +74,7 @@ impl Mode {
 
 /// The bits of a block's exponent: none for integers.
 pub(crate) const fn exponent_bits(dtype: DType) -> u32 {
-    match dtype {
-        DType::F32 => 8,
-        DType::F64 => 11,
-        _ => 0,
-    }
+    dtype.exponent_bits()
 }
 
 /// The most bits that precede a block's planes: flags, exponent and, if reversible, precision.

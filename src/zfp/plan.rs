@@ -31,12 +31,12 @@ impl Plan {
         }
         let params = mode.params(dtype, shape.len())?;
         check_params(dtype, params)?;
-        let suspect_exponent = match mode {
-            Mode::Accuracy(_) if dtype.is_float() => {
-                first_exponent_that_can_miss(dtype, shape.len(), params.min_exponent)
-            }
-            _ => 1 << exponent_bits(dtype),
-        };
+        // A decoded value can be several times its block's largest, and overflow.
+        let mut suspect_exponent = (1u32 << exponent_bits(dtype)).saturating_sub(4);
+        if matches!(mode, Mode::Accuracy(_)) && dtype.is_float() {
+            let can_miss = first_exponent_that_can_miss(dtype, shape.len(), params.min_exponent);
+            suspect_exponent = suspect_exponent.min(can_miss);
+        }
         let plan =
             Self { dtype, shape: shape.to_vec(), params, suspect_exponent, unchecked: false };
         // Bit offsets then never overflow.
@@ -147,6 +147,11 @@ impl Plan {
         Some(self.max_block_bits()).filter(|&bits| bits == self.params.min_bits)
     }
 
+    /// The fewest bits that all blocks together can take.
+    pub fn min_bits(&self) -> u64 {
+        self.block_count() * u64::from(self.params.min_bits.max(1))
+    }
+
     /// The most bits that all blocks together can take.
     pub fn max_bits(&self) -> u64 {
         self.block_count() * u64::from(self.max_block_bits())
@@ -174,7 +179,7 @@ impl Plan {
     /// What makes a block suspect, so that an encoder reports it; `None` if nothing does.
     ///
     /// For floats, a value whose bits without the sign reach this: NaN, infinity, or a value so
-    /// large that rounding could break the tolerance. For integers, a value `v` for which
+    /// large that it could overflow or miss the tolerance. For integers, a value `v` for which
     /// `v ^ (v >> top bit)` does: the transform needs the top two bits free.
     pub fn suspect_magnitude(&self) -> Option<u64> {
         let bits = 8 * self.dtype.size() as u32;
@@ -221,6 +226,5 @@ fn first_exponent_that_can_miss(dtype: DType, dims: usize, min_exponent: i32) ->
         return 0;
     }
     let safe_planes = (bits - exponent_bits - 3).min(bits - 6 - 2 * dims as i32);
-    // A decoded value can be several times its block's largest, and overflow.
-    (min_exponent + bias + safe_planes + 1).min(2 * bias - 2) as u32
+    (min_exponent + bias + safe_planes + 1) as u32
 }

@@ -5,7 +5,7 @@ pub mod fields;
 
 use std::sync::LazyLock;
 
-use gpress::{BackendKind, Device, WgpuBackend};
+use gpress::{BackendKind, CudaBackend, Device, WgpuBackend};
 
 /// The best wgpu adapter, which is lavapipe on a machine without a GPU.
 pub static WGPU: LazyLock<Device> = LazyLock::new(|| {
@@ -25,10 +25,10 @@ pub fn gpus() -> &'static [(&'static str, Device)] {
 pub fn devices() -> &'static [(&'static str, Device)] {
     static DEVICES: LazyLock<Vec<(&str, Device)>> = LazyLock::new(|| {
         let mut devices = vec![("cpu", Device::cpu()), ("wgpu", WGPU.clone())];
-        if Device::list().iter().any(|info| info.backend == "cuda") {
+        if CudaBackend::is_installed() {
             devices.push(("cuda", Device::open(BackendKind::Cuda).unwrap()));
         } else {
-            eprintln!("left out: the cuda backend, since there is no NVIDIA GPU");
+            eprintln!("left out: the cuda backend, since there is no NVIDIA driver");
         }
         devices
     });

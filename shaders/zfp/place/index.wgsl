@@ -1,0 +1,13 @@
+// Reads the block index: each run's length in job.index_width bits, back to back.
+//
+// Runs are placed in groups of GROUP_RUNS. The scratch buffer holds each run's first bit within
+// its group, and from job.first_base on each group's first bit in the stream, as a pair.
+
+@group(0) @binding(5) var<storage, read> index: array<u32>;
+
+fn run_length(run: u32) -> u32 {
+    let bit = run % 32u * job.index_width;
+    let word = run / 32u * job.index_width + bit / 32u;
+    let window = funnel_right(index[word], index[min(word + 1u, job.index_words - 1u)], bit);
+    return min(low_bits(window, job.index_width), job.max_run_bits);
+}

@@ -1,0 +1,25 @@
+//! zfp on a GPU. The kernels are in `shaders/zfp`.
+//!
+//! At a fixed rate one kernel does all. Otherwise compression first measures each run, which gives
+//! the block index, and both directions sum the index to find where each run lies.
+
+mod device_stream;
+mod host;
+mod job;
+mod kernels;
+mod passes;
+mod split;
+mod tables;
+
+pub use device_stream::{DeviceSizes, DeviceStream, Pending};
+pub(super) use host::{decode, encode};
+
+use super::BlockIndex;
+use super::plan::Plan;
+use crate::{Buffer, Gpu, Result};
+
+fn read_index(gpu: &Gpu, plan: &Plan, packed: &Buffer) -> Result<BlockIndex> {
+    let mut bytes = crate::array::zeroed(BlockIndex::packed_bytes(plan) as usize)?;
+    gpu.backend().read(packed, 0, &mut bytes)?;
+    BlockIndex::unpack(plan, &bytes)
+}
