@@ -6,8 +6,13 @@ use half::{bf16, f16};
 
 use crate::{DType, Element, Error, Result};
 
+/// The values that one thread takes at a time in a pass over an array.
+pub(crate) const THREAD_VALUES: usize = 1 << 16;
+
 /// What code that is written once for all element types needs of them.
 pub(crate) trait Number: Element + fmt::Debug {
+    const BITS: u32 = 8 * size_of::<Self>() as u32;
+
     /// Exact for floats.
     fn to_f64(self) -> f64;
 

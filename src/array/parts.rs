@@ -47,10 +47,10 @@ pub(crate) fn unravel(mut position: usize, shape: &[usize]) -> Vec<usize> {
 }
 
 /// The C-order positions in `shape` of the values of an area, in rising order.
-pub(crate) fn positions(area: &[Range<usize>], shape: &[usize]) -> impl Iterator<Item = usize> {
+pub(crate) fn positions(area: Area, shape: Vec<usize>) -> impl Iterator<Item = usize> {
     (0..area.iter().map(Range::len).product()).map(move |mut rest: usize| {
         let (mut position, mut stride) = (0, 1);
-        for (range, len) in area.iter().zip(shape).rev() {
+        for (range, len) in area.iter().zip(&shape).rev() {
             position += (range.start + rest % range.len()) * stride;
             (rest, stride) = (rest / range.len(), stride * len);
         }

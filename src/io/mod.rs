@@ -1,8 +1,10 @@
 //! Moving data through a job in bounded memory.
 
+mod fields;
 mod input;
 mod source;
 
+pub(crate) use fields::{FieldReader, FieldWriter};
 pub(crate) use input::Input;
 pub use source::Source;
 

@@ -57,7 +57,7 @@ pub(super) fn bits(params: Params) -> u64 {
 
 /// What a header says, and its length in bits.
 pub(super) fn read(bytes: &[u8]) -> Result<(DType, Vec<usize>, Params, u64)> {
-    if !bytes.starts_with(MAGIC) {
+    if bytes.iter().zip(MAGIC).any(|(found, expected)| found != expected) {
         return Err(Error::corrupt("the data does not start with a zfp header"));
     }
     let long = word_at(bytes, MODE_START) & LONG_FORM == LONG_FORM;

@@ -1,6 +1,7 @@
 //! The zfp codec, bit for bit as the C library's version 1.0.1 writes and reads it.
 
 pub(crate) mod bits;
+pub(crate) mod chunk;
 mod cpu;
 pub(crate) mod engine;
 mod format;
@@ -11,7 +12,9 @@ mod order;
 mod params;
 pub(crate) mod plan;
 mod promise;
+pub(crate) mod read;
 mod region;
+mod stored_index;
 
 pub use format::{Format, Header, Stream};
 pub use gpu::{DeviceSizes, DeviceStream, Pending};

@@ -7,11 +7,8 @@ use super::plan::Plan;
 use super::{BlockIndex, Mode, engine};
 use crate::array::parts::unravel;
 use crate::device::Engine;
-use crate::number::{Number, load_bits, numbers, with_number, within};
+use crate::number::{Number, THREAD_VALUES, load_bits, numbers, with_number, within};
 use crate::{Array, ArrayView, Error, ErrorKind, Order, Result, Scalar};
-
-/// The values that one thread searches at a time.
-const SEARCH_VALUES: usize = 1 << 14;
 
 /// What a lossy stream owes its values.
 pub(super) struct Promise<'a> {
@@ -95,10 +92,10 @@ fn search<T: Number, Fault: Send>(
     second: &[u8],
     fault: impl Fn(T, T) -> Option<Fault> + Sync,
 ) -> Option<(usize, Fault)> {
-    let piece = SEARCH_VALUES * size_of::<T>();
+    let piece = THREAD_VALUES * size_of::<T>();
     let pieces = first.par_chunks(piece).zip(second.par_chunks(piece));
     pieces.enumerate().find_map_first(|(number, (first, second))| {
-        let mut pairs = (number * SEARCH_VALUES..).zip(numbers(first).zip(numbers(second)));
+        let mut pairs = (number * THREAD_VALUES..).zip(numbers(first).zip(numbers(second)));
         pairs.find_map(|(position, (a, b))| Some((position, fault(a, b)?)))
     })
 }

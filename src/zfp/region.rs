@@ -59,7 +59,7 @@ impl Blocks<'_> {
         engine::check_length(plan, stream, start, index)?;
         let x = plan.dims() - 1;
         let row_counts: Vec<_> = plan.shape()[..x].iter().map(|len| len.div_ceil(4)).collect();
-        let rows = positions(&runs[..x], &row_counts);
+        let rows = positions(runs[..x].to_vec(), row_counts);
         let mut joined = BitStream::default();
         if let Some(block_bits) = plan.fixed_block_bits() {
             let block =
