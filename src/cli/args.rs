@@ -2,11 +2,11 @@
 
 use std::num::NonZeroUsize;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 use gpress::zfp::{Mode, Params};
-use gpress::{BackendKind, DType, Device};
+use gpress::{ArrayView, BackendKind, Codec, DType, Device, Fill, Source};
 
 /// A list that clap takes as one value.
 type List<T> = Vec<T>;
@@ -42,9 +42,12 @@ pub struct CodecArgs {
     /// Keep every value within E times the range of the finite values
     #[arg(long, value_name = "E", group = "mode", allow_hyphen_values = true)]
     pub relative: Option<f64>,
-    /// Set zfp's four parameters. A MAXBITS or MAXPREC of 0 is unlimited
+    /// Set zfp's four parameters. A MAXBITS or MAXPREC of 0 is no limit
     #[arg(long, value_name = "MINBITS,MAXBITS,MAXPREC,MINEXP", group = "mode", value_parser = parse_expert)]
     pub expert: Option<Params>,
+    /// A missing-data value, to be kept exactly and left out of the range, or `none`
+    #[arg(long, value_name = "V", allow_hyphen_values = true)]
+    pub fill: Option<String>,
 }
 
 /// The codecs, as `--codec` spells them.
@@ -54,26 +57,55 @@ pub enum CodecName {
 }
 
 /// Where the work runs.
-#[derive(Args, Clone, Debug)]
+#[derive(Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Device")]
 pub struct DeviceArgs {
     /// Where to run. A backend that is named is used or refused, never swapped
     #[arg(long, default_value_t, value_parser = one_of::<BackendKind>(BackendKind::ALL.map(BackendKind::name)))]
     pub backend: BackendKind,
+    /// One of several devices: its index, PCI address or part of its name in `gpress devices`
+    #[arg(long, value_name = "D")]
+    pub device: Option<String>,
     /// The number of CPU threads [default: one a core]
     #[arg(long, value_name = "N")]
     pub threads: Option<NonZeroUsize>,
 }
 
 impl CodecArgs {
-    /// zfp's mode, unless a relative tolerance has yet to be made absolute.
-    pub fn mode(&self) -> Mode {
-        None.or(self.rate.map(Mode::Rate))
-            .or(self.precision.map(Mode::Precision))
-            .or(self.tolerance.map(Mode::Accuracy))
-            .or(self.expert.map(Mode::Expert))
-            .unwrap_or(Mode::Reversible)
+    /// The codec for an array, whose values are scanned if the tolerance is relative.
+    pub fn codec(&self, device: &Device, view: &ArrayView<'_>) -> Result<Codec> {
+        Ok(Codec::Zfp(self.mode(device, &view.into())?))
     }
+
+    /// zfp's mode for an array or a pipe.
+    pub fn mode(&self, device: &Device, source: &Source<'_>) -> Result<Mode> {
+        let dtype = source.layout().dtype();
+        let tolerance = match (self.relative, source) {
+            (None, _) => self.tolerance,
+            (Some(relative), Source::View(view)) => {
+                Some(device.absolute_tolerance(view, relative, self.fill(dtype)?)?)
+            }
+            (Some(_), Source::Pipe(..)) => bail!(
+                "--relative needs the range of all values first, which a pipe cannot give: \
+                 use --tolerance, or a file"
+            ),
+        };
+        Ok((self.rate.map(Mode::Rate))
+            .or(self.precision.map(Mode::Precision))
+            .or(tolerance.map(Mode::Accuracy))
+            .or(self.expert.map(|params| expert_mode(params, dtype)))
+            .unwrap_or(Mode::Reversible))
+    }
+
+    /// The missing-data value, as a value of the array's type.
+    pub fn fill(&self, dtype: DType) -> Result<Fill> {
+        fill(self.fill.as_deref(), dtype)
+    }
+}
+
+/// What the text of a `--fill` option, or its absence, means for values of this type.
+pub fn fill(text: Option<&str>, dtype: DType) -> Result<Fill> {
+    Ok(text.map_or(Ok(Fill::Unnamed), |text| Fill::parse(text, dtype))?)
 }
 
 impl DeviceArgs {
@@ -85,12 +117,21 @@ impl DeviceArgs {
                 .build_global()
                 .with_context(|| format!("cannot start {threads} threads"))?;
         }
-        Ok(Device::open(self.backend)?)
+        let Some(wanted) = &self.device else { return Ok(Device::open(self.backend)?) };
+        // An index means the same with and without --backend: a line of `gpress devices`.
+        let among = if wanted.parse::<usize>().is_ok() { BackendKind::Auto } else { self.backend };
+        let device = Device::select(among, wanted)?;
+        let (found, asked) = (device.info().backend, self.backend);
+        ensure!(
+            asked == BackendKind::Auto || asked.name() == found,
+            "device {wanted} belongs to backend {found}, not {asked}"
+        );
+        Ok(device)
     }
 }
 
 /// Parses one of the library's names, and lists them all in the help.
-fn one_of<T>(names: impl IntoIterator<Item = &'static str>) -> impl TypedValueParser<Value = T>
+pub fn one_of<T>(names: impl IntoIterator<Item = &'static str>) -> impl TypedValueParser<Value = T>
 where
     T: std::str::FromStr<Err = gpress::Error> + Clone + Send + Sync + 'static,
 {
@@ -105,15 +146,30 @@ fn parse_shape(text: &str) -> Result<List<usize>> {
 }
 
 fn parse_expert(text: &str) -> Result<Params> {
-    let fields: Vec<_> = text.split(',').map(str::trim).collect();
-    let [min_bits, max_bits, max_precision, min_exponent] = fields[..] else {
+    expert_params(&text.split(',').map(str::trim).collect::<Vec<_>>())
+}
+
+/// Parses zfp's four parameters.
+pub fn expert_params(fields: &[&str]) -> Result<Params> {
+    let [min_bits, max_bits, max_precision, min_exponent] = fields else {
         bail!("expected four numbers, such as 1,512,20,-1074");
     };
-    let limit = |text: &str, unlimited| text.parse().map(|n| if n == 0 { unlimited } else { n });
     Ok(Params {
-        min_bits: min_bits.parse()?,
-        max_bits: limit(max_bits, Params::UNLIMITED.max_bits)?,
-        max_precision: limit(max_precision, Params::UNLIMITED.max_precision)?,
-        min_exponent: min_exponent.parse()?,
+        min_bits: min_bits.parse().context("MINBITS")?,
+        max_bits: max_bits.parse().context("MAXBITS")?,
+        max_precision: max_precision.parse().context("MAXPREC")?,
+        min_exponent: min_exponent.parse().context("MINEXP")?,
     })
+}
+
+/// Reads a limit of 0 as none, the way the `zfp` command does.
+pub fn expert_mode(mut params: Params, dtype: DType) -> Mode {
+    if params.max_bits == 0 {
+        params.max_bits = Params::UNLIMITED.max_bits;
+    }
+    if params.max_precision == 0 {
+        // Narrower types are promoted to 32 bits.
+        params.max_precision = 8 * dtype.size().max(4) as u32;
+    }
+    Mode::Expert(params)
 }

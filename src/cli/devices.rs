@@ -13,5 +13,8 @@ pub fn run() -> Result<()> {
         details.extend(device.software.then_some("software"));
         writeln!(out, "{index}  {:4}  {} [{}]", device.backend, device.name, details.join(", "))?;
     }
+    for note in Device::notes() {
+        writeln!(out, "note: {note}")?;
+    }
     Ok(())
 }

@@ -6,10 +6,13 @@ use std::ops::Deref;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use gpress::Reader;
 use memmap2::Mmap;
 
-/// Enough to tell every format apart.
-const MAGIC_BYTES: u64 = 8;
+use super::npy;
+
+/// Enough to tell every format apart, and for the longest zfp header.
+const HEAD_BYTES: u64 = 24;
 
 /// An open input: a mapped file, or anything else that can be read once from start to end.
 pub struct Input {
@@ -20,7 +23,7 @@ pub struct Input {
 enum Source {
     Mapped(Cursor<Mmap>),
     /// The first bytes have been taken out to be looked at.
-    Pipe(Chain<Cursor<Vec<u8>>, Box<dyn Read + Send>>),
+    Pipe(Chain<Cursor<Vec<u8>>, Box<dyn Read>>),
 }
 
 /// All of an input in memory.
@@ -47,7 +50,7 @@ impl Input {
         &self.name
     }
 
-    /// At least the first eight bytes, if there are that many.
+    /// The first bytes, to recognise the format by.
     pub fn head(&self) -> &[u8] {
         match &self.source {
             Source::Mapped(map) => map.get_ref(),
@@ -64,17 +67,32 @@ impl Input {
     }
 
     /// What has not been read yet. Of a pipe, at most `limit` bytes are taken.
-    pub fn into_bytes(self, limit: u64) -> io::Result<Bytes> {
+    pub fn into_bytes(self, limit: u64) -> Result<Bytes> {
         match self.source {
             Source::Mapped(map) => {
                 Ok(Bytes::Mapped { start: map.position() as usize, map: map.into_inner() })
             }
             Source::Pipe(pipe) => {
                 let mut bytes = Vec::new();
-                pipe.take(limit).read_to_end(&mut bytes)?;
+                let read = pipe.take(limit).read_to_end(&mut bytes);
+                read.with_context(|| format!("cannot read {}", self.name))?;
                 Ok(Bytes::Owned(bytes))
             }
         }
+    }
+
+    /// Opens a container, or a zfp stream that has a header.
+    pub fn compressed(&mut self) -> Result<Reader<'_>> {
+        let name = &self.name;
+        ensure!(
+            !self.head().starts_with(npy::MAGIC),
+            "{name} is a .npy file, not a compressed one"
+        );
+        let reader = match &mut self.source {
+            Source::Mapped(map) => Reader::new(map.get_ref()),
+            Source::Pipe(pipe) => Reader::from_pipe(pipe),
+        };
+        reader.with_context(|| name.clone())
     }
 }
 
@@ -91,9 +109,9 @@ impl Source {
         Self::pipe(file)
     }
 
-    fn pipe(mut reader: impl Read + Send + 'static) -> io::Result<Self> {
+    fn pipe(mut reader: impl Read + 'static) -> io::Result<Self> {
         let mut head = Vec::new();
-        reader.by_ref().take(MAGIC_BYTES).read_to_end(&mut head)?;
+        reader.by_ref().take(HEAD_BYTES).read_to_end(&mut head)?;
         Ok(Self::Pipe(Cursor::new(head).chain(Box::new(reader))))
     }
 }

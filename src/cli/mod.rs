@@ -1,15 +1,22 @@
 //! The command line: a thin layer over the library, with one module a subcommand.
 
 mod args;
+mod compress;
+mod decompress;
 mod devices;
+mod index;
+mod info;
 mod input;
 mod npy;
 mod output;
 mod progress;
+mod region;
 #[cfg(unix)]
 mod signals;
 mod values;
 
+use std::env;
+use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -20,6 +27,12 @@ use clap::error::ErrorKind;
 #[derive(Parser)]
 #[command(name = "gpress", version)]
 enum Command {
+    /// Compress a .npy file or raw values
+    Compress(compress::Compress),
+    /// Restore an array, or a region of it, from a .gpz container or a zfp stream
+    Decompress(decompress::Decompress),
+    /// Check a compressed file and describe it
+    Info(info::Info),
     /// List the GPUs and the CPU, the best first
     Devices,
 }
@@ -27,6 +40,9 @@ enum Command {
 impl Command {
     fn run(self) -> Result<()> {
         match self {
+            Self::Compress(command) => command.run(),
+            Self::Decompress(command) => command.run(),
+            Self::Info(command) => command.run(),
             Self::Devices => devices::run(),
         }
     }
@@ -36,6 +52,7 @@ impl Command {
 pub fn main() -> ExitCode {
     #[cfg(unix)]
     signals::install();
+    quiet_mesa();
     env_logger::init_from_env(env_logger::Env::new().filter_or("GPRESS_LOG", "off"));
     match Command::try_parse().map(Command::run) {
         Ok(Ok(())) => ExitCode::SUCCESS,
@@ -55,8 +72,21 @@ pub fn main() -> ExitCode {
     }
 }
 
+/// Outside a desktop session, Mesa's device-selection layer prints an error as it looks for one.
+fn quiet_mesa() {
+    if cfg!(target_os = "linux") && env::var_os("XDG_RUNTIME_DIR").is_none() {
+        // SAFETY: no other thread has been started yet.
+        unsafe { env::set_var("NODEVICE_SELECT", "1") };
+    }
+}
+
 fn fail(message: &str, status: u8) -> ExitCode {
     let words: Vec<_> = message.split_whitespace().collect();
     eprintln!("gpress: {}", words.join(" "));
     ExitCode::from(status)
+}
+
+/// Whether `path` ends in `extension`, in either case.
+fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
 }

@@ -1,7 +1,6 @@
 //! The header of NumPy's .npy files.
 
 use std::io::{self, Read, Write};
-use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use gpress::{DType, Layout, Order};
@@ -14,11 +13,6 @@ pub const MAGIC: &[u8] = b"\x93NUMPY";
 pub struct Header {
     pub layout: Layout,
     pub big_endian: bool,
-}
-
-/// Whether `path` ends in .npy, in either case.
-pub fn is_named(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("npy"))
 }
 
 /// Reads up to the first value. `reinterpret` replaces the file's type with one of the same width.

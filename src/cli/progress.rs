@@ -1,5 +1,6 @@
 //! Progress on a terminal.
 
+use std::io::{self, Write};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
@@ -29,5 +30,29 @@ impl Progress {
         if self.start.elapsed() > QUIET_TIME {
             self.bar.set_position(bytes);
         }
+    }
+
+    /// Counts the bytes that go to `writer` as done.
+    pub fn counting(&self, writer: impl Write) -> impl Write {
+        Counting { progress: self, writer, done: 0 }
+    }
+}
+
+struct Counting<'a, W> {
+    progress: &'a Progress,
+    writer: W,
+    done: u64,
+}
+
+impl<W: Write> Write for Counting<'_, W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let written = self.writer.write(bytes)?;
+        self.done += written as u64;
+        self.progress.set(self.done);
+        Ok(written)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.writer.flush()
     }
 }

@@ -1,11 +1,10 @@
 //! Arrays from .npy files and from raw values.
 
-use std::io::{self, Read};
+use std::io::{self, BufReader, Read};
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
-use gpress::{Array, ArrayView, Device, Layout, Order};
-use rayon::prelude::*;
+use anyhow::{Context, Result, bail, ensure};
+use gpress::{Array, ArrayView, Device, Layout, Reader, Source};
 
 use super::args::ArrayArgs;
 use super::input::{Bytes, Input};
@@ -16,93 +15,84 @@ pub struct Values {
     input: Input,
     layout: Layout,
     big_endian: bool,
-    bytes_read: u64,
 }
 
-/// A whole array in memory. A file is mapped, not copied.
+/// A whole array in memory.
 pub enum Loaded {
-    InPlace(Bytes, Layout),
-    Decoded(Array),
+    /// The bytes are as many as the layout needs.
+    Stored(Bytes, Layout),
+    Decompressed(Array),
 }
 
 /// Loads a .npy file, raw values or a compressed file, which is decompressed on `device`.
 pub fn load(path: &Path, args: &ArrayArgs, device: &Device) -> Result<Loaded> {
-    let _ = device;
-    let input = Input::open(path)?;
-    Values::new(input, args)?.load()
+    let mut input = Input::open(path)?;
+    if !Reader::recognises(input.head()) {
+        return Values::new(input, args)?.load();
+    }
+    let name = input.name().to_owned();
+    Ok(Loaded::Decompressed(input.compressed()?.read(device).context(name)?))
 }
 
 impl Values {
     /// Reads the header of a .npy file, or else takes the input for raw values.
     pub fn new(mut input: Input, args: &ArrayArgs) -> Result<Self> {
         let name = input.name().to_owned();
-        if !input.head().starts_with(npy::MAGIC) {
-            let (Some(dtype), Some(shape)) = (args.dtype, &args.shape) else {
-                bail!("{name} is not a .npy file: for raw values, give --dtype and --shape");
-            };
-            return Self::raw(input, Layout::new(dtype, shape)?);
+        let npy::Header { layout, big_endian } = if input.head().starts_with(npy::MAGIC) {
+            npy::read_header(&mut input, args.dtype).with_context(|| name.clone())?
+        } else if let (Some(dtype), Some(shape)) = (args.dtype, &args.shape) {
+            npy::Header { layout: Layout::new(dtype, shape)?, big_endian: false }
+        } else {
+            bail!("{name} is not a .npy file: for raw values, give --dtype and --shape");
+        };
+        if let Some(shape) = args.shape.as_deref().filter(|&shape| shape != layout.shape()) {
+            bail!(
+                "{name} has shape {:?}, not {shape:?}: --shape is for raw values",
+                layout.shape()
+            );
         }
-        let header = npy::read_header(&mut input, args.dtype).context(name.clone())?;
-        let found = header.layout.shape();
-        if let Some(shape) = args.shape.as_deref().filter(|&shape| shape != found) {
-            bail!("{name} has shape {found:?}, not {shape:?}: --shape is for raw values");
+        if let Some(bytes) = input.mapped() {
+            check_size(&name, &layout, bytes.len())?;
         }
-        Ok(Self { big_endian: header.big_endian, ..Self::raw(input, header.layout)? })
+        Ok(Self { input, layout, big_endian })
     }
 
-    /// Takes the rest of the input for little-endian values, whatever it starts with.
-    pub fn raw(input: Input, layout: Layout) -> Result<Self> {
-        let values = Self { input, layout, big_endian: false, bytes_read: 0 };
-        match values.input.mapped() {
-            Some(bytes) if bytes.len() != values.layout.dense_bytes() => {
-                Err(values.wrong_size(bytes.len() as u64))
-            }
-            _ => Ok(values),
+    /// Calls `consume` with the values: in place where they can be, else in bounded memory.
+    /// A big-endian file is held whole if the caller wants `two_passes`.
+    pub fn stream<T>(
+        self,
+        two_passes: bool,
+        consume: impl FnOnce(Source<'_>) -> Result<T>,
+    ) -> Result<T> {
+        if self.input.mapped().is_some() && (two_passes || !self.big_endian) {
+            return consume(Source::View(self.load()?.view()));
         }
+        let layout = self.layout.clone();
+        consume(Source::Pipe(&mut self.into_reader(), layout))
     }
 
-    /// The type, shape and memory order.
-    pub fn layout(&self) -> &Layout {
-        &self.layout
-    }
-
-    /// Whether the values can be read only once.
-    pub fn is_pipe(&self) -> bool {
-        self.input.mapped().is_none()
-    }
-
-    /// Reads the next values in memory order. After the last one the input must end.
-    pub fn fill(&mut self, values: &mut [u8]) -> Result<()> {
-        let asked = values.len() as u64;
-        let got = io::copy(&mut self.input.by_ref().take(asked), &mut &mut *values)?;
-        self.bytes_read += got;
-        if got < asked {
-            return Err(self.wrong_size(self.bytes_read));
-        }
-        if self.bytes_read == self.layout.dense_bytes() as u64 {
-            ensure!(self.input.read(&mut [0])? == 0, self.wrong_size("more"));
-        }
+    /// Reads all the values. A little-endian file is mapped, not copied.
+    pub fn load(self) -> Result<Loaded> {
+        let (name, layout) = (self.input.name().to_owned(), self.layout);
+        let mut bytes = self.input.into_bytes(layout.dense_bytes() as u64 + 1)?;
+        check_size(&name, &layout, bytes.len())?;
         if self.big_endian {
-            values.par_chunks_exact_mut(self.layout.dtype().size()).for_each(<[u8]>::reverse);
+            let mut swapped = bytes.to_vec();
+            swap_bytes(&mut swapped, layout.dtype().size());
+            bytes = Bytes::Owned(swapped);
         }
-        Ok(())
+        Ok(Loaded::Stored(bytes, layout))
     }
 
-    /// Reads all the values.
-    pub fn load(mut self) -> Result<Loaded> {
-        if !self.is_pipe() && !self.big_endian {
-            return Ok(Loaded::InPlace(self.input.into_bytes(u64::MAX)?, self.layout));
+    fn into_reader(self) -> Box<dyn Read> {
+        if self.big_endian {
+            Box::new(BufReader::new(Swapped {
+                input: self.input,
+                width: self.layout.dtype().size(),
+            }))
+        } else {
+            Box::new(self.input)
         }
-        let order = self.layout.order().unwrap_or(Order::C);
-        let mut array = Array::zeros(self.layout.dtype(), self.layout.shape(), order)?;
-        self.fill(array.bytes_mut())?;
-        Ok(Loaded::Decoded(array))
-    }
-
-    fn wrong_size(&self, found: impl std::fmt::Display) -> anyhow::Error {
-        let (name, layout) = (self.input.name(), &self.layout);
-        let (dtype, shape, needed) = (layout.dtype(), layout.shape(), layout.dense_bytes());
-        anyhow!("{name}: {dtype} values of shape {shape:?} take {needed} bytes, but it has {found}")
     }
 }
 
@@ -110,9 +100,53 @@ impl Loaded {
     /// Borrows the array.
     pub fn view(&self) -> ArrayView<'_> {
         match self {
-            Self::InPlace(bytes, layout) => ArrayView::from_bytes(bytes, layout.clone())
-                .expect("the size was checked when the file was opened"),
-            Self::Decoded(array) => array.view(),
+            Self::Stored(bytes, layout) => {
+                ArrayView::from_bytes(bytes, layout.clone()).expect("the size has been checked")
+            }
+            Self::Decompressed(array) => array.view(),
         }
     }
+}
+
+/// Big-endian values read as little-endian. It needs a buffer in front, to be asked for whole ones.
+struct Swapped {
+    input: Input,
+    width: usize,
+}
+
+impl Read for Swapped {
+    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        let whole = into.len() - into.len() % self.width;
+        let mut got = 0;
+        loop {
+            let more = self.input.read(&mut into[got..whole])?;
+            got += more;
+            if more == 0 || got % self.width == 0 {
+                swap_bytes(&mut into[..got], self.width);
+                return Ok(got);
+            }
+        }
+    }
+}
+
+fn swap_bytes(values: &mut [u8], width: usize) {
+    // A width that is known when compiling lets the loop be vectorised.
+    fn of_width<const WIDTH: usize>(values: &mut [u8]) {
+        values.as_chunks_mut::<WIDTH>().0.iter_mut().for_each(|value| value.reverse());
+    }
+    match width {
+        2 => of_width::<2>(values),
+        4 => of_width::<4>(values),
+        8 => of_width::<8>(values),
+        _ => {}
+    }
+}
+
+fn check_size(name: &str, layout: &Layout, found: usize) -> Result<()> {
+    let (dtype, shape, needed) = (layout.dtype(), layout.shape(), layout.dense_bytes());
+    ensure!(
+        found == needed,
+        "{name}: {dtype} values of shape {shape:?} take {needed} bytes, but it has {found}"
+    );
+    Ok(())
 }
