@@ -36,7 +36,10 @@ var<private> extent: vec4<u32>;
 
 fn move_to_block(run: Run, step: u32) {
     let at = run.at + vec4(step, 0u, 0u, 0u);
-    corner = job.origin + dot(at, job.block_strides);
+    corner = job.origin;
+    for (var axis = 0u; axis < DIMS; axis++) { // unroll
+        corner += at[axis] * job.block_strides[axis];
+    }
     extent = select(vec4(4u), job.last_extent, at + 1u == job.blocks);
 }
 
