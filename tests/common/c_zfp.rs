@@ -34,7 +34,7 @@ pub fn decompress(stream: &[u8], like: &Layout, mode: Mode, header: bool) -> Arr
 }
 
 /// Grows `words` to the worst case, and runs `code` on a stream over them.
-fn with_stream(
+pub fn with_stream(
     layout: &Layout,
     values: *mut u8,
     mode: Mode,
