@@ -3,4 +3,5 @@
 #[cfg(feature = "cli")]
 mod command;
 mod common;
+mod cuda;
 mod reference;
