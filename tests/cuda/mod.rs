@@ -4,6 +4,7 @@ mod backend;
 mod compiler;
 mod probes;
 mod writer;
+mod zfp;
 
 use gpress::backend::KernelSource;
 use gpress::cuda::Compiler;

@@ -42,7 +42,7 @@ fn anything_else_is_refused_by_name() {
     let bound = "@group(0) @binding(1) var";
     let cases = [
         ("", "x = sin(x);", "the function sin"),
-        ("", "x = dot(vec2(x), vec2(x));", "the function dot"),
+        ("", "x = length(vec2(x));", "the function length"),
         ("", "var y: mat2x2<f32>;", "the type mat2x2<f32>"),
         ("enable wgpu_f64;", "var y = f64(x);", "the type f64"),
         ("enable f16;", "var y = f16(x);", "the type f16"),

@@ -1,5 +1,5 @@
 // WGSL's types and built-in functions in CUDA C++. The writer names nothing of CUDA but through
-// this file. Functions are scalar: the writer applies them to each component of a vector.
+// this file. The writer applies a function of scalars to each component of a vector.
 
 // An array stays in registers only if every function that indexes it is inlined.
 #define FUNCTION static __device__ __forceinline__
@@ -61,6 +61,11 @@ FUNCTION f32 round(f32 a) { return ::rintf(a); }
 FUNCTION f32 sqrt(f32 a) { return __fsqrt_rn(a); }
 FUNCTION f32 fma(f32 a, f32 b, f32 c) { return __fmaf_rn(a, b, c); }
 FUNCTION f32 ldexp(f32 a, i32 exponent) { return ::ldexpf(a, exponent); }
+template <class T, u32 N> FUNCTION T dot(vec<T, N> a, vec<T, N> b) {
+    T sum = multiply(a.at[0], b.at[0]);
+    _Pragma("unroll") for (u32 i = 1; i < N; i++) sum = add(sum, multiply(a.at[i], b.at[i]));
+    return sum;
+}
 
 // Conversions. The instructions saturate at the integer's limits, but WGSL stops at the last
 // integer that is also an f32.

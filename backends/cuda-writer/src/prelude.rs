@@ -26,7 +26,7 @@ pub(crate) fn function(function: MathFunction) -> Result<(&'static str, Vectors)
         Abs | Min | Max | Clamp | Sign | Floor | Ceil | Trunc | Round | Sqrt | Fma | Ldexp
         | CountOneBits | ReverseBits | CountLeadingZeros | CountTrailingZeros | FirstLeadingBit
         | FirstTrailingBit | ExtractBits | InsertBits => Ok((name, Vectors::ByComponent)),
-        Pack2x16float | Unpack2x16float => Ok((name, Vectors::Whole)),
+        Dot | Pack2x16float | Unpack2x16float => Ok((name, Vectors::Whole)),
         _ => Err(refusal(format!("the function {name}"))),
     }
 }

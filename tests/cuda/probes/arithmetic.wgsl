@@ -37,6 +37,7 @@ fn main() {
     let mixed = vec4(vec2(u(1), 2), 3, u(4)).wzyx * 2 + vec4(u(10));
     let picked = select(mixed, vec4(0u), mixed > vec4(15u));
     expect(picked.x + picked.y + 100 * picked.z + picked[u(3)], 1412);
+    expect(word(dot(vec3(i(MAX_I32), 2, 3), vec3(2, 10, -100))), word(-282));
     expect(u32(all(mixed > vec4(12u))) + 2 * u32(any(!(mixed > vec4(12u)))), 2);
     expect(u32((u(1) == 1) & (u(2) == 3)) + 2 * u32((u(1) == 1) | (u(2) == 3)), 2);
 }
