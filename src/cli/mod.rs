@@ -1,6 +1,8 @@
 //! The command line: a thin layer over the library, with one module a subcommand.
 
 mod args;
+mod bench;
+mod compare;
 mod compress;
 mod decompress;
 mod devices;
@@ -9,10 +11,13 @@ mod info;
 mod input;
 mod npy;
 mod output;
+mod plot;
 mod progress;
 mod region;
+mod report;
 #[cfg(unix)]
 mod signals;
+mod sweep;
 mod values;
 
 use std::env;
@@ -35,6 +40,12 @@ enum Command {
     Info(info::Info),
     /// List the GPUs and the CPU, the best first
     Devices,
+    /// Measure how far one array is from another; either may be compressed
+    Compare(compare::Compare),
+    /// Tabulate ratio against error over many settings, to choose one
+    Sweep(sweep::Sweep),
+    /// Verify round trips and measure their speed
+    Bench(bench::Bench),
 }
 
 impl Command {
@@ -44,6 +55,9 @@ impl Command {
             Self::Decompress(command) => command.run(),
             Self::Info(command) => command.run(),
             Self::Devices => devices::run(),
+            Self::Compare(command) => command.run(),
+            Self::Sweep(command) => command.run(),
+            Self::Bench(command) => command.run(),
         }
     }
 }

@@ -1,0 +1,176 @@
+//! `gpress compare`.
+
+pub mod errors;
+pub mod numbers;
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use gpress::{ArrayView, Fill};
+use serde_json::{Value, json};
+
+use self::errors::{Errors, Pair};
+use self::numbers::{Number, Numbers};
+use super::args::{self, ArrayArgs, DeviceArgs};
+use super::plot::{self, Heading, PlotArgs};
+use super::report::significant;
+use super::values;
+
+#[derive(Args)]
+pub struct Compare {
+    /// The original: a .npy file, raw values or a compressed file. `-` is standard input
+    a: PathBuf,
+    /// What became of it, in any of those forms
+    b: PathBuf,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    plot: PlotArgs,
+    /// A missing-data value, to be left out of the range and the RMSE, or `none`
+    #[arg(long, value_name = "V", allow_hyphen_values = true)]
+    fill: Option<String>,
+    #[command(flatten)]
+    array: ArrayArgs,
+    #[command(flatten)]
+    device: DeviceArgs,
+}
+
+impl Compare {
+    pub fn run(self) -> Result<()> {
+        let device = self.device.open()?;
+        let figure = self.plot.create()?;
+        let a = values::load(&self.a, &self.array, &device)?;
+        let b = values::load(&self.b, &self.array, &device)?;
+        let pair = self.pair(&a.view(), &b.view())?;
+        let errors = pair.errors();
+        if let Some(figure) = figure {
+            figure.commit_with(&self.draw(&pair, &errors)?)?;
+        }
+        let report =
+            if self.json { json(&pair, &errors).to_string() } else { text(&pair, &errors) };
+        Ok(writeln!(io::stdout(), "{report}")?)
+    }
+
+    fn pair<'a>(&self, a: &ArrayView<'a>, b: &ArrayView<'a>) -> Result<Pair<'a>> {
+        let fill = args::fill(self.fill.as_deref(), a.layout().dtype())?;
+        let mut pair = Pair::of(a, b, fill)?;
+        if fill == Fill::Unnamed {
+            guess_fill(&mut pair.a);
+            pair.b.fill = pair.a.fill;
+        }
+        Ok(pair)
+    }
+
+    fn draw(&self, pair: &Pair<'_>, errors: &Errors) -> Result<Vec<u8>> {
+        let counts = errors.counts;
+        let mut details = format!(
+            "maximum error {},  RMSE {},  PSNR {}",
+            significant(counts.max_error, 4),
+            significant(errors.rmse, 4),
+            psnr(errors)
+        );
+        if counts.mismatched > 0 {
+            details += &format!(",  {} values mismatched", counts.mismatched);
+        }
+        let heading = Heading { title: describe(pair), details };
+        let names = [&self.a, &self.b].map(|path| plot::file_name(path));
+        plot::slices::draw(heading, pair, names, counts.first_mismatch.or(counts.max_error_at))
+    }
+}
+
+/// Takes the largest magnitude for the fill value if it is huge and dwarfs all the others, which it
+/// would otherwise flatten in the figure and in the PSNR.
+fn guess_fill(array: &mut Numbers<'_>) {
+    let size = |value: Number| value.to_f64().abs();
+    let largest = |array: &Numbers<'_>| {
+        let (lowest, highest) = array.extremes()?;
+        Some(if size(lowest) > size(highest) { lowest } else { highest })
+    };
+    let is_float = array.layout().dtype().is_float();
+    array.fill = largest(array).filter(|&value| is_float && size(value) >= 1e19);
+    if let Some(fill) = array.fill {
+        array.fill = largest(array).filter(|&next| size(next) < size(fill) / 1e3).and(Some(fill));
+    }
+}
+
+/// The subscripts of an index in C order.
+pub fn unravel(mut index: usize, shape: &[usize]) -> Vec<usize> {
+    let mut subscripts = vec![0; shape.len()];
+    for (subscript, len) in subscripts.iter_mut().zip(shape).rev() {
+        (*subscript, index) = (index % len, index / len);
+    }
+    subscripts
+}
+
+fn describe(pair: &Pair<'_>) -> String {
+    let (a, b, shape) = (pair.a.layout().dtype(), pair.b.layout().dtype(), pair.a.layout().shape());
+    if a == b { format!("{a} {shape:?}") } else { format!("{a} and {b} {shape:?}") }
+}
+
+fn psnr(errors: &Errors) -> String {
+    match errors.psnr() {
+        psnr if psnr.is_nan() => "undefined".to_owned(),
+        psnr => format!("{psnr:.2} dB"),
+    }
+}
+
+fn text(pair: &Pair<'_>, errors: &Errors) -> String {
+    let counts = errors.counts;
+    let show = |array: &Numbers<'_>, value| match value {
+        Number::Float(value) if array.layout().dtype().size() < 8 => format!("{:?}", value as f32),
+        Number::Float(value) => format!("{value:?}"),
+        Number::Integer(value) => value.to_string(),
+    };
+    let place = |lead: &str, index: Option<usize>| {
+        index.map_or(String::new(), |index| {
+            let [a, b] = [&pair.a, &pair.b].map(|array| show(array, array.get(index)));
+            format!(
+                "{lead} at {:?}, where A is {a} and B is {b}",
+                unravel(index, pair.a.layout().shape())
+            )
+        })
+    };
+    let mut lines = vec![
+        ("arrays", describe(pair) + if pair.is_identical() { ", identical" } else { "" }),
+        ("maximum error", significant(counts.max_error, 6) + &place("", counts.max_error_at)),
+        ("RMSE", significant(errors.rmse, 6)),
+        ("PSNR", psnr(errors)),
+        ("range of A", significant(errors.range, 6)),
+    ];
+    lines.extend(pair.a.fill.map(|fill| ("fill value", show(&pair.a, fill))));
+    if counts.missing > 0 {
+        lines.push(("missing", format!("{}, the same on both sides", counts.missing)));
+    }
+    if counts.mismatched > 0 {
+        let first = place(", the first", counts.first_mismatch);
+        lines
+            .push(("MISMATCHED", format!("{} missing on one side only{first}", counts.mismatched)));
+    }
+    lines.iter().map(|(name, text)| format!("{name:15}{text}")).collect::<Vec<_>>().join("\n")
+}
+
+fn json(pair: &Pair<'_>, errors: &Errors) -> Value {
+    let (counts, shape) = (errors.counts, pair.a.layout().shape());
+    let place = |index: Option<usize>| index.map(|index| unravel(index, shape));
+    let fill = pair.a.fill.map(|fill| match fill {
+        Number::Float(value) => json!(value),
+        Number::Integer(value) => json!(value),
+    });
+    json!({
+        "shape": shape,
+        "identical": pair.is_identical(),
+        "max_error": counts.max_error,
+        "max_error_at": place(counts.max_error_at),
+        "rmse": errors.rmse,
+        "psnr": errors.psnr(),
+        "range": errors.range,
+        "fill": fill,
+        "compared": counts.compared,
+        "missing": counts.missing,
+        "mismatched": counts.mismatched,
+        "first_mismatch_at": place(counts.first_mismatch),
+    })
+}

@@ -1,0 +1,181 @@
+//! `gpress sweep`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use gpress::zfp::Mode;
+use gpress::{ArrayView, Codec, Device, Options};
+use serde_json::{Value, json};
+
+use super::args::{self, ArrayArgs, CodecName, DeviceArgs};
+use super::compare::errors::{Errors, Pair};
+use super::plot::{self, Heading, PlotArgs};
+use super::progress::Progress;
+use super::report::{Column, ReportArgs, significant};
+use super::values;
+
+const RATES: [u32; 8] = [1, 2, 4, 6, 8, 12, 16, 24];
+const PRECISIONS: [u32; 6] = [8, 12, 16, 20, 24, 28];
+/// How many powers of ten are tried as tolerances, from the range of the values down.
+const TOLERANCES: i32 = 7;
+
+const COLUMNS: [Column; 7] = [
+    ("codec", "codec"),
+    ("options", "options"),
+    ("ratio", "ratio"),
+    ("bits_per_value", "bits/value"),
+    ("max_error", "max error"),
+    ("rmse", "RMSE"),
+    ("psnr", "PSNR (dB)"),
+];
+
+#[derive(Args)]
+pub struct Sweep {
+    /// A .npy file, raw values or a compressed file. `-` is standard input
+    #[arg(value_name = "IN")]
+    input: PathBuf,
+    #[command(flatten)]
+    report: ReportArgs,
+    #[command(flatten)]
+    plot: PlotArgs,
+    /// Try only this codec
+    #[arg(long, value_enum, value_name = "NAME")]
+    codec: Option<CodecName>,
+    /// A missing-data value, to be kept exactly and left out of the range, or `none`
+    #[arg(long, value_name = "V", allow_hyphen_values = true)]
+    fill: Option<String>,
+    #[command(flatten)]
+    array: ArrayArgs,
+    #[command(flatten)]
+    device: DeviceArgs,
+}
+
+/// What the settings of one option give, from the coarsest to the finest.
+pub struct Curve {
+    pub codec: &'static str,
+    pub option: &'static str,
+    pub points: Vec<Point>,
+}
+
+/// One round trip through a container.
+pub struct Point {
+    pub setting: f64,
+    pub ratio: f64,
+    pub errors: Errors,
+    bytes: usize,
+}
+
+/// An option of `compress`, and the settings of it that are tried.
+struct Ladder {
+    option: &'static str,
+    settings: Vec<f64>,
+    mode: fn(f64) -> Mode,
+}
+
+/// The array, and how it is compressed apart from the codec.
+struct Trial<'a> {
+    device: Device,
+    values: ArrayView<'a>,
+    options: Options,
+}
+
+impl Sweep {
+    pub fn run(self) -> Result<()> {
+        let device = self.device.open()?;
+        let figure = self.plot.create()?;
+        let loaded = values::load(&self.input, &self.array, &device)?;
+        let values = loaded.view();
+        let layout = values.layout().clone();
+        let fill = args::fill(self.fill.as_deref(), layout.dtype())?;
+        let options = Options { fill, ..Options::default() };
+        let trial = Trial { device, values, options };
+
+        let ladders = match self.codec {
+            None | Some(CodecName::Zfp) => trial.zfp_ladders()?,
+        };
+        let curves = trial.climb(&ladders)?;
+        let lossless = trial.point(&Codec::default(), f64::NAN)?;
+
+        let title =
+            format!("{}: {} {:?}", plot::file_name(&self.input), layout.dtype(), layout.shape());
+        let details = format!("The values span {}.", significant(lossless.errors.range, 4));
+        if let Some(figure) = figure {
+            let details = format!("{details} Each point is labelled with its setting.");
+            let heading = Heading { title: title.clone(), details };
+            figure.commit_with(&plot::curves::draw(&heading, &curves, lossless.ratio)?)?;
+        }
+        let mut rows = Vec::new();
+        for Curve { codec, option, points } in &curves {
+            let options = |point: &Point| format!("{option} {}", significant(point.setting, 3));
+            rows.extend(points.iter().map(|point| point.row(codec, &options(point), layout.len())));
+        }
+        rows.push(lossless.row(Codec::default().name(), "", layout.len()));
+        self.report.print(&format!("{title}. {details} The last row is lossless."), &COLUMNS, rows)
+    }
+}
+
+impl Trial<'_> {
+    fn zfp_ladders(&self) -> Result<Vec<Ladder>> {
+        let dtype = self.values.layout().dtype();
+        let range = self.device.absolute_tolerance(&self.values, 1.0, self.options.fill)?;
+        let top = if range > 0.0 { range.log10().floor() as i32 } else { 0 };
+        let top = if dtype.is_float() { top } else { top.max(0) };
+        let tolerances = (0..TOLERANCES)
+            .filter_map(|step| format!("1e{}", top - step).parse().ok())
+            .filter(|&tolerance| dtype.is_float() || tolerance >= 1.0);
+        let rates = RATES.into_iter().filter(|&rate| rate < 8 * dtype.size() as u32);
+        Ok(vec![
+            Ladder { option: "--tolerance", settings: tolerances.collect(), mode: Mode::Accuracy },
+            Ladder { option: "--rate", settings: rates.map(f64::from).collect(), mode: Mode::Rate },
+            Ladder {
+                option: "--precision",
+                settings: PRECISIONS.map(f64::from).into(),
+                mode: |planes| Mode::Precision(planes as u32),
+            },
+        ])
+    }
+
+    /// Tries each ladder's settings in turn, until one of them leaves no error.
+    fn climb(&self, ladders: &[Ladder]) -> Result<Vec<Curve>> {
+        let bytes = self.values.layout().dense_bytes();
+        let steps: usize = ladders.iter().map(|ladder| ladder.settings.len()).sum();
+        let (progress, mut done) = (Progress::new("sweeping", steps * bytes), 0);
+        let mut curves = Vec::new();
+        for &Ladder { option, ref settings, mode } in ladders {
+            let mut points = Vec::<Point>::new();
+            for &setting in settings {
+                if points.last().is_none_or(|last| last.errors.counts.max_error > 0.0) {
+                    points.push(self.point(&Codec::Zfp(mode(setting)), setting)?);
+                }
+                done += bytes as u64;
+                progress.set(done);
+            }
+            curves.push(Curve { codec: Codec::Zfp(Mode::Reversible).name(), option, points });
+        }
+        Ok(curves)
+    }
+
+    fn point(&self, codec: &Codec, setting: f64) -> Result<Point> {
+        let container = self.device.compress_with(&self.values, codec, &self.options)?;
+        let restored = self.device.decompress(&container)?;
+        let errors = Pair::of(&self.values, &restored.view(), self.options.fill)?.errors();
+        let (original, bytes) = (self.values.layout().dense_bytes(), container.len());
+        Ok(Point { setting, ratio: original as f64 / bytes as f64, errors, bytes })
+    }
+}
+
+impl Point {
+    fn row(&self, codec: &str, options: &str, values: usize) -> Value {
+        json!({
+            "codec": codec,
+            "options": options,
+            "compressed_bytes": self.bytes,
+            "ratio": self.ratio,
+            "bits_per_value": 8.0 * self.bytes as f64 / values as f64,
+            "max_error": self.errors.counts.max_error,
+            "rmse": self.errors.rmse,
+            "psnr": self.errors.psnr(),
+        })
+    }
+}
