@@ -1,10 +1,8 @@
 //! Groups of options that several subcommands share.
 
-use std::num::NonZeroUsize;
-
 use anyhow::{Context, Result, bail, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Args, ValueEnum};
+use clap::{Args, ValueEnum, value_parser};
 use gpress::zfp::{Mode, Params};
 use gpress::{ArrayView, BackendKind, Codec, DType, Device, Fill, Source};
 
@@ -66,9 +64,9 @@ pub struct DeviceArgs {
     /// One of several devices: its index, PCI address or part of its name in `gpress devices`
     #[arg(long, value_name = "D")]
     pub device: Option<String>,
-    /// The number of CPU threads [default: one a core]
-    #[arg(long, value_name = "N")]
-    pub threads: Option<NonZeroUsize>,
+    /// The number of CPU threads, or 0 for one a core
+    #[arg(long, value_name = "N", default_value_t, value_parser = value_parser!(u16).range(..=1024))]
+    pub threads: u16,
 }
 
 impl CodecArgs {
@@ -111,9 +109,9 @@ pub fn fill(text: Option<&str>, dtype: DType) -> Result<Fill> {
 impl DeviceArgs {
     /// Sizes the thread pool and opens the device. Call it once, before any parallel work.
     pub fn open(&self) -> Result<Device> {
-        if let Some(threads) = self.threads {
+        if let threads @ 1.. = self.threads {
             rayon::ThreadPoolBuilder::new()
-                .num_threads(threads.get())
+                .num_threads(threads.into())
                 .build_global()
                 .with_context(|| format!("cannot start {threads} threads"))?;
         }
@@ -136,6 +134,12 @@ where
     T: std::str::FromStr<Err = gpress::Error> + Clone + Send + Sync + 'static,
 {
     PossibleValuesParser::new(names).try_map(|name| name.parse::<T>())
+}
+
+/// Every suffix is a power of 1024, as in zstd and xz.
+pub fn parse_bytes(text: &str) -> Result<usize> {
+    let bytes = parse_size::Config::new().with_binary().parse_size(text);
+    Ok(bytes.context("expected a size such as 65536, 64k or 16MiB")?.try_into()?)
 }
 
 /// Takes a shape as Python prints it too.

@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::Args;
 use gpress::zfp::Format;
 use gpress::{Codec, Device, Options, Source};
 
-use super::args::{ArrayArgs, CodecArgs, DeviceArgs};
+use super::args::{ArrayArgs, CodecArgs, DeviceArgs, parse_bytes};
 use super::input::Input;
 use super::output::Output;
 use super::progress::Progress;
@@ -89,10 +89,4 @@ impl Compress {
             path.into()
         })
     }
-}
-
-/// Every suffix is a power of 1024, as in zstd and xz.
-fn parse_bytes(text: &str) -> Result<usize> {
-    let bytes = parse_size::Config::new().with_binary().parse_size(text);
-    Ok(bytes.context("expected a size such as 65536, 64k or 16MiB")?.try_into()?)
 }

@@ -2,7 +2,7 @@
 
 use std::io::{self, Read, Write};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use gpress::{DType, Layout, Order};
 use npyz::{Endianness, NpyHeader, TypeChar, TypeStr, WriteOptions, WriterBuilder};
 
@@ -17,9 +17,13 @@ pub struct Header {
 
 /// Reads up to the first value. `reinterpret` replaces the file's type with one of the same width.
 pub fn read_header(reader: impl Read, reinterpret: Option<DType>) -> Result<Header> {
-    let header = NpyHeader::from_reader(reader).map_err(|error| match error.kind() {
-        io::ErrorKind::UnexpectedEof => anyhow::anyhow!("the .npy header is cut short"),
-        _ => anyhow::Error::new(error).context("the .npy header is damaged"),
+    let header = parse(reader).map_err(|error| match error.kind() {
+        io::ErrorKind::UnexpectedEof => anyhow!("the .npy header is truncated"),
+        // The parser's further lines draw the place of the error.
+        _ => anyhow!(
+            "the .npy header is damaged: {}",
+            error.to_string().lines().next().unwrap_or("")
+        ),
     })?;
     let npyz::DType::Plain(stored) = header.dtype() else {
         bail!("structured arrays are not supported: save each field as an array of its own");
@@ -50,6 +54,23 @@ pub fn write_header(writer: impl Write, layout: &Layout) -> Result<()> {
         .writer(writer)
         .write_header_only()?;
     Ok(())
+}
+
+fn parse(mut reader: impl Read) -> io::Result<NpyHeader> {
+    let mut magic_and_length = [0; 10];
+    reader.read_exact(&mut magic_and_length)?;
+    NpyHeader::from_reader(magic_and_length.chain(WithoutLongs(reader)))
+}
+
+/// Blanks the L in a shape such as `(2L, 3L)` from Python 2, which NumPy reads and npyz does not.
+struct WithoutLongs<R>(R);
+
+impl<R: Read> Read for WithoutLongs<R> {
+    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        let len = self.0.read(into)?;
+        into[..len].iter_mut().filter(|byte| **byte == b'L').for_each(|byte| *byte = b' ');
+        Ok(len)
+    }
 }
 
 fn element_type(stored: &TypeStr, reinterpret: Option<DType>) -> Result<DType> {

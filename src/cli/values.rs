@@ -4,7 +4,7 @@ use std::io::{self, BufReader, Read};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use gpress::{Array, ArrayView, Device, Layout, Reader, Source};
+use gpress::{Array, ArrayView, Device, Fill, Layout, Reader, Scalar, Source};
 
 use super::args::ArrayArgs;
 use super::input::{Bytes, Input};
@@ -21,7 +21,8 @@ pub struct Values {
 pub enum Loaded {
     /// The bytes are as many as the layout needs.
     Stored(Bytes, Layout),
-    Decompressed(Array),
+    /// With the fill value that a container names.
+    Decompressed(Array, Option<Scalar>),
 }
 
 /// Loads a .npy file, raw values or a compressed file, which is decompressed on `device`.
@@ -31,7 +32,9 @@ pub fn load(path: &Path, args: &ArrayArgs, device: &Device) -> Result<Loaded> {
         return Values::new(input, args)?.load();
     }
     let name = input.name().to_owned();
-    Ok(Loaded::Decompressed(input.compressed()?.read(device).context(name)?))
+    let reader = input.compressed()?;
+    let fill = reader.info().container.as_ref().and_then(|container| container.fill);
+    Ok(Loaded::Decompressed(reader.read(device).context(name)?, fill))
 }
 
 impl Values {
@@ -103,7 +106,15 @@ impl Loaded {
             Self::Stored(bytes, layout) => {
                 ArrayView::from_bytes(bytes, layout.clone()).expect("the size has been checked")
             }
-            Self::Decompressed(array) => array.view(),
+            Self::Decompressed(array, _) => array.view(),
+        }
+    }
+
+    /// The fill value that the file names, if any.
+    pub fn fill(&self) -> Fill {
+        match self {
+            Self::Decompressed(_, Some(value)) => Fill::Value(*value),
+            _ => Fill::Unnamed,
         }
     }
 }
