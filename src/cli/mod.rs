@@ -19,6 +19,7 @@ mod report;
 mod signals;
 mod sweep;
 mod values;
+mod zfp;
 
 use std::env;
 use std::path::Path;
@@ -46,6 +47,8 @@ enum Command {
     Sweep(sweep::Sweep),
     /// Verify round trips and measure their speed
     Bench(bench::Bench),
+    /// Take the `zfp` command's flags and write its files
+    Zfp(zfp::Zfp),
 }
 
 impl Command {
@@ -58,6 +61,7 @@ impl Command {
             Self::Compare(command) => command.run(),
             Self::Sweep(command) => command.run(),
             Self::Bench(command) => command.run(),
+            Self::Zfp(command) => command.run(),
         }
     }
 }
