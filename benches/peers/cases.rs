@@ -85,7 +85,7 @@ impl Input {
     }
 
     /// A job for each mode, on a corner of the array of at most `max_bytes`.
-    pub fn jobs(&self, max_bytes: usize) -> Result<Vec<Job>> {
+    fn jobs(&self, max_bytes: usize) -> Result<Vec<Job>> {
         let mut shape = self.shape.clone();
         while shape.iter().product::<usize>() > max_bytes / self.source.layout().dtype().size() {
             // Partial blocks stay partial.
@@ -100,6 +100,12 @@ impl Input {
         };
         Ok(self.modes.iter().map(job).collect())
     }
+}
+
+/// The jobs of all inputs, each on at most `max_bytes`.
+pub fn jobs(inputs: &[Input], max_bytes: usize) -> Result<Vec<Job>> {
+    let jobs = inputs.par_iter().map(|input| input.jobs(max_bytes));
+    Ok(jobs.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
 }
 
 fn parse_mode(text: &str, source: &Array) -> Result<Mode> {

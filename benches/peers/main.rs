@@ -3,6 +3,7 @@
 mod cases;
 mod contestant;
 mod cpu_peers;
+mod lineup;
 mod table;
 mod zfp_cuda;
 
@@ -23,21 +24,18 @@ mod round_trip;
 mod timing;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::time::Instant;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, ensure};
 use clap::{ArgAction, Parser};
-use gpress::zfp::DeviceStream;
-use gpress::{BackendKind, DType, Device};
+use gpress::DType;
 use rayon::prelude::*;
 
 use crate::cases::{Input, Job};
 use crate::contestant::{Contestant, Outcome, Reference, Route};
+use crate::lineup::Lineup;
 use crate::table::Table;
-use crate::timing::Timer;
-use crate::zfp_cuda::ZfpCuda;
 
 /// Measures gpress beside other zfp codecs, and checks every output against C zfp's.
 #[derive(Parser)]
@@ -101,138 +99,63 @@ fn main() -> Result<()> {
     let contestants = if args.on.is_empty() { all } else { &args.on[..] };
     let inputs = args.inputs()?;
 
-    let started = Instant::now();
     // All of this is over before any timing starts, since it takes every core.
-    let (jobs, devices, zfp_cuda) = std::thread::scope(|scope| {
-        let zfp_cuda = contestants
-            .contains(&Contestant::ZfpCuda)
-            .then(|| scope.spawn(|| ZfpCuda::build(args.zfp_source.as_deref())));
-        let (devices, jobs) =
-            rayon::join(|| open_devices(contestants, &inputs), || jobs(contestants, &inputs));
-        let zfp_cuda = zfp_cuda.and_then(|build| build.join().ok());
-        (jobs, devices, zfp_cuda.unwrap_or_else(|| Err(anyhow!("it was not built"))))
-    });
+    let started = Instant::now();
+    let (lineup, jobs) = rayon::join(
+        || Lineup::prepare(contestants, &inputs, args.zfp_source.as_deref()),
+        || jobs_by_size(contestants, &inputs),
+    );
     let jobs = jobs?;
     eprintln!("Prepared in {:.1?}. Speeds are compress / decompress, in GB/s.", started.elapsed());
 
-    let mut results = Results::default();
+    let (mut table, mut failures) = (Table::default(), 0);
     for &contestant in contestants {
-        let jobs = &jobs[&contestant.route().max_bytes()];
-        let device = devices.iter().find(|(kind, _)| Some(*kind) == contestant.backend());
-        let absent = match (contestant, device.map(|(_, device)| device), &zfp_cuda) {
-            (_, Some(Err(error)), _) | (Contestant::ZfpCuda, _, Err(error)) => Some(error),
-            (_, Some(Ok(device)), _) => {
-                let run = |timer: &mut _, job: &_| contestant.route().run(timer, device, job);
-                results.add(contestant, round_trip::timer_for(device), jobs, run);
-                None
-            }
-            (Contestant::ZfpCuda, _, Ok(peer)) => {
-                results.add(contestant, Timer::new(true), jobs, |timer, job| peer.run(timer, job));
-                None
-            }
-            (peer, ..) => {
-                let run = if peer == Contestant::C { cpu_peers::c } else { cpu_peers::zfp_rs };
-                results.add(contestant, Timer::new(false), jobs, run);
-                None
+        let mut run = match lineup.runner(contestant) {
+            Ok(runner) => runner,
+            Err(error) => {
+                eprintln!("{} cannot run: {error}", contestant.name());
+                failures += usize::from(!args.on.is_empty());
+                continue;
             }
         };
-        if let Some(error) = absent {
-            eprintln!("{} cannot run: {error:#}", contestant.name());
-            results.failures += usize::from(!args.on.is_empty());
+        let jobs = &jobs[&contestant.route().max_bytes()];
+        for (reference, job) in jobs.iter().filter(|(_, job)| contestant.takes(job)) {
+            let outcome = run(job).and_then(|outcome| outcome.check(reference).map(|()| outcome));
+            failures += usize::from(outcome.is_err());
+            record(&mut table, contestant, job, &outcome);
         }
     }
-    print!("{}", results.table);
-    ensure!(results.failures == 0, "{} measurements failed", results.failures);
+    print!("{table}");
+    ensure!(failures == 0, "{failures} measurements failed");
     Ok(())
 }
 
 /// The jobs and their references, for each limit on size that a contestant has.
-fn jobs(
+fn jobs_by_size(
     contestants: &[Contestant],
     inputs: &[Input],
 ) -> Result<BTreeMap<usize, Vec<(Reference, Job)>>> {
     let limits: BTreeSet<_> = contestants.iter().map(|one| one.route().max_bytes()).collect();
-    let with_reference = |job| (Reference::of(&job), job);
     let within = |limit| {
-        let jobs = all_jobs(inputs, limit)?.into_par_iter().with_max_len(1);
-        Ok((limit, jobs.map(with_reference).collect()))
+        let jobs = cases::jobs(inputs, limit)?.into_par_iter().with_max_len(1);
+        Ok((limit, jobs.map(|job| (Reference::of(&job), job)).collect()))
     };
     limits.into_par_iter().map(within).collect()
 }
 
-fn all_jobs(inputs: &[Input], max_bytes: usize) -> Result<Vec<Job>> {
-    let jobs = inputs.par_iter().map(|input| input.jobs(max_bytes));
-    Ok(jobs.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
-}
-
-/// Opens the contestants' devices, and has their kernels compiled side by side.
-fn open_devices(
-    contestants: &[Contestant],
-    inputs: &[Input],
-) -> Vec<(BackendKind, Result<Device>)> {
-    let needed = |&kind: &BackendKind| contestants.iter().any(|one| one.backend() == Some(kind));
-    let open = |kind| {
-        let device = Device::open(kind)?;
-        let info = device.info();
-        eprintln!("{kind}: {} ({})", info.name, info.driver);
-        if let Ok(gpu) = device.gpu() {
-            let compile = |job: &Job| -> Result<()> {
-                let values = gpu.upload(&job.values.view())?;
-                let stream = DeviceStream::allocate(gpu, &job.format()?)?;
-                stream.compress(&values)?.wait()?;
-                stream.decompress(&values)?.wait()?;
-                Ok(())
-            };
-            // A job that fails here fails again when it is timed, and is reported then.
-            let small = all_jobs(inputs, Route::Latency.max_bytes())?;
-            small.par_iter().with_max_len(1).for_each(|job| _ = contained(|| compile(job)));
-        }
-        Ok(device)
+/// Reports a result at once, and keeps it for the table.
+fn record(table: &mut Table, contestant: Contestant, job: &Job, outcome: &Result<Outcome>) {
+    let (route, bytes) = (contestant.route(), job.values.bytes().len());
+    let cell = match outcome {
+        Ok(outcome) => route.figures(outcome.times, bytes),
+        Err(error) => format!("FAILED: {error:#}"),
     };
-    BackendKind::ALL.into_par_iter().filter(needed).map(|kind| (kind, open(kind))).collect()
-}
-
-#[derive(Default)]
-struct Results {
-    table: Table,
-    failures: usize,
-}
-
-impl Results {
-    /// Runs one contestant's jobs, and reports each as it ends.
-    fn add(
-        &mut self,
-        contestant: Contestant,
-        mut timer: Timer,
-        jobs: &[(Reference, Job)],
-        run: impl Fn(&mut Timer, &Job) -> Result<Outcome>,
-    ) {
-        for (reference, job) in jobs.iter().filter(|(_, job)| contestant.takes(job)) {
-            let (route, bytes) = (contestant.route(), job.values.bytes().len());
-            let checked = contained(|| run(&mut timer, job))
-                .and_then(|outcome| outcome.check(reference).map(|()| outcome));
-            let cell = match &checked {
-                Ok(outcome) => route.figures(outcome.times, bytes),
-                Err(error) => format!("FAILED: {error:#}"),
-            };
-            eprintln!("{:<15} {:<62} {cell}", contestant.name(), job.name);
-            self.failures += usize::from(checked.is_err());
-            if let (Ok(outcome), Route::Resident) = (checked, route) {
-                let stream = outcome.compressed_bytes as f64;
-                let share = |index| format!("{:.2}%", 100.0 * index as f64 / stream);
-                self.table.set(&job.name, "ratio", format!("{:.2}", bytes as f64 / stream));
-                self.table.set(
-                    &job.name,
-                    "index",
-                    outcome.index_bytes.map(share).unwrap_or_default(),
-                );
-            }
-            self.table.set(&job.name, &contestant.name(), cell);
-        }
+    eprintln!("{:<15} {:<62} {cell}", contestant.name(), job.name);
+    if let (Ok(outcome), Route::Resident) = (outcome, route) {
+        let stream = outcome.compressed_bytes as f64;
+        let share = |index| format!("{:.2}%", 100.0 * index as f64 / stream);
+        table.set(&job.name, "ratio", format!("{:.2}", bytes as f64 / stream));
+        table.set(&job.name, "index", outcome.index_bytes.map(share).unwrap_or_default());
     }
-}
-
-/// Turns a panic into an error, so that one contestant cannot stop the rest.
-fn contained<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
-    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(anyhow!("it panicked")))
+    table.set(&job.name, &contestant.name(), cell);
 }

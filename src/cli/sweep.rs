@@ -15,8 +15,8 @@ use super::progress::Progress;
 use super::report::{Column, ReportArgs, significant};
 use super::values;
 
-const RATES: [u32; 8] = [1, 2, 4, 6, 8, 12, 16, 24];
-const PRECISIONS: [u32; 6] = [8, 12, 16, 20, 24, 28];
+const RATES: [f64; 9] = [1.0, 2.0, 4.0, 6.0, 8.0, 12.0, 16.0, 24.0, 32.0];
+const PRECISIONS: [f64; 9] = [8.0, 12.0, 16.0, 20.0, 24.0, 28.0, 36.0, 44.0, 52.0];
 /// How many powers of ten are tried as tolerances, from the range of the values down.
 const TOLERANCES: i32 = 7;
 
@@ -55,12 +55,12 @@ pub struct Sweep {
 pub struct Curve {
     pub codec: &'static str,
     pub option: &'static str,
-    pub points: Vec<Point>,
+    /// Each with its setting.
+    pub points: Vec<(f64, Point)>,
 }
 
 /// One round trip through a container.
 pub struct Point {
-    pub setting: f64,
     pub ratio: f64,
     pub errors: Errors,
     bytes: usize,
@@ -94,8 +94,8 @@ impl Sweep {
         let ladders = match self.codec {
             None | Some(CodecName::Zfp) => trial.zfp_ladders()?,
         };
-        let curves = trial.climb(&ladders)?;
-        let lossless = trial.point(&Codec::default(), f64::NAN)?;
+        let lossless = trial.point(&Codec::default())?;
+        let curves = trial.climb(ladders, &lossless)?;
 
         let title =
             format!("{}: {} {:?}", plot::file_name(&self.input), layout.dtype(), layout.shape());
@@ -107,8 +107,10 @@ impl Sweep {
         }
         let mut rows = Vec::new();
         for Curve { codec, option, points } in &curves {
-            let options = |point: &Point| format!("{option} {}", significant(point.setting, 3));
-            rows.extend(points.iter().map(|point| point.row(codec, &options(point), layout.len())));
+            for (setting, point) in points {
+                let options = format!("{option} {}", significant(*setting, 3));
+                rows.push(point.row(codec, &options, layout.len()));
+            }
         }
         rows.push(lossless.row(Codec::default().name(), "", layout.len()));
         self.report.print(&format!("{title}. {details} The last row is lossless."), &COLUMNS, rows)
@@ -120,48 +122,51 @@ impl Trial<'_> {
         let dtype = self.values.layout().dtype();
         let range = self.device.absolute_tolerance(&self.values, 1.0, self.options.fill)?;
         let top = if range > 0.0 { range.log10().floor() as i32 } else { 0 };
-        let top = if dtype.is_float() { top } else { top.max(0) };
         let tolerances = (0..TOLERANCES)
             .filter_map(|step| format!("1e{}", top - step).parse().ok())
             .filter(|&tolerance| dtype.is_float() || tolerance >= 1.0);
-        let rates = RATES.into_iter().filter(|&rate| rate < 8 * dtype.size() as u32);
+        let bits = 8.0 * dtype.size() as f64;
+        let rates = RATES.into_iter().filter(|&rate| rate < bits);
+        // Narrower types are promoted to 32 bits.
+        let precisions = PRECISIONS.into_iter().filter(|&planes| planes < bits.max(32.0));
+        let ladder = |option, settings, mode| Ladder { option, settings, mode };
         Ok(vec![
-            Ladder { option: "--tolerance", settings: tolerances.collect(), mode: Mode::Accuracy },
-            Ladder { option: "--rate", settings: rates.map(f64::from).collect(), mode: Mode::Rate },
-            Ladder {
-                option: "--precision",
-                settings: PRECISIONS.map(f64::from).into(),
-                mode: |planes| Mode::Precision(planes as u32),
-            },
+            ladder("--tolerance", tolerances.collect(), Mode::Accuracy as fn(_) -> _),
+            ladder("--rate", rates.collect(), Mode::Rate),
+            ladder("--precision", precisions.collect(), |planes| Mode::Precision(planes as u32)),
         ])
     }
 
-    /// Tries each ladder's settings in turn, until one of them leaves no error.
-    fn climb(&self, ladders: &[Ladder]) -> Result<Vec<Curve>> {
+    /// Tries each ladder's settings in turn, until nothing is to be gained over lossless coding.
+    fn climb(&self, ladders: Vec<Ladder>, lossless: &Point) -> Result<Vec<Curve>> {
         let bytes = self.values.layout().dense_bytes();
         let steps: usize = ladders.iter().map(|ladder| ladder.settings.len()).sum();
         let (progress, mut done) = (Progress::new("sweeping", steps * bytes), 0);
+        let is_last =
+            |point: &Point| point.errors.counts.max_error == 0.0 || point.bytes >= lossless.bytes;
         let mut curves = Vec::new();
-        for &Ladder { option, ref settings, mode } in ladders {
-            let mut points = Vec::<Point>::new();
-            for &setting in settings {
-                if points.last().is_none_or(|last| last.errors.counts.max_error > 0.0) {
-                    points.push(self.point(&Codec::Zfp(mode(setting)), setting)?);
+        for Ladder { option, settings, mode } in ladders {
+            let mut points = Vec::<(f64, Point)>::new();
+            for setting in settings {
+                if !points.last().is_some_and(|(_, point)| is_last(point)) {
+                    points.push((setting, self.point(&Codec::Zfp(mode(setting)))?));
                 }
                 done += bytes as u64;
                 progress.set(done);
             }
-            curves.push(Curve { codec: Codec::Zfp(Mode::Reversible).name(), option, points });
+            // An RMSE over the range is worse than keeping nothing but the mean.
+            points.retain(|(_, point)| point.errors.rmse <= point.errors.range);
+            curves.push(Curve { codec: "zfp", option, points });
         }
         Ok(curves)
     }
 
-    fn point(&self, codec: &Codec, setting: f64) -> Result<Point> {
+    fn point(&self, codec: &Codec) -> Result<Point> {
         let container = self.device.compress_with(&self.values, codec, &self.options)?;
         let restored = self.device.decompress(&container)?;
         let errors = Pair::of(&self.values, &restored.view(), self.options.fill)?.errors();
         let (original, bytes) = (self.values.layout().dense_bytes(), container.len());
-        Ok(Point { setting, ratio: original as f64 / bytes as f64, errors, bytes })
+        Ok(Point { ratio: original as f64 / bytes as f64, errors, bytes })
     }
 }
 

@@ -90,11 +90,11 @@ impl<'a> Pair<'a> {
 }
 
 impl Errors {
-    /// 20 log10(range / RMSE), in dB: infinite without any error, and NaN without any range.
+    /// 20 log10(range / RMSE), in dB: infinite without any error, and NaN if the range is 0 or overflows.
     pub fn psnr(&self) -> f64 {
         match (self.rmse, self.range) {
             (0.0, _) => f64::INFINITY,
-            (_, 0.0) => f64::NAN,
+            (_, 0.0 | f64::INFINITY) => f64::NAN,
             (rmse, range) => 20.0 * (range.log10() - rmse.log10()),
         }
     }

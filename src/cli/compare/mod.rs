@@ -73,7 +73,7 @@ impl Compare {
             psnr(errors)
         );
         if counts.mismatched > 0 {
-            details += &format!(",  {} values mismatched", counts.mismatched);
+            details += &format!(",  {} mismatched", counts.mismatched);
         }
         let heading = Heading { title: describe(pair), details };
         let names = [&self.a, &self.b].map(|path| plot::file_name(path));

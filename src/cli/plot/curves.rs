@@ -25,8 +25,8 @@ fn panel(
     lossless_ratio: f64,
     error: impl Fn(&Point) -> f64,
 ) -> Result<()> {
-    let points = || curves.iter().flat_map(|curve| &curve.points);
-    let x = Axis::logarithmic(points().map(&error));
+    let points = || curves.iter().flat_map(|curve| &curve.points).map(|(_, point)| point);
+    let x = Axis::logarithmic(points().map(&error)).padded();
     let y = Axis::logarithmic(points().map(|point| point.ratio).chain([lossless_ratio]));
     let title = format!("Ratio against {measure}");
     let mut chart = chart(area, &title, (x, measure), (y, "compression ratio"))?;
@@ -39,7 +39,7 @@ fn panel(
     ];
     for (curve, (&colour, &(offset, side))) in curves.iter().zip(SERIES.iter().zip(&sides).cycle())
     {
-        let place = |point: &Point| (error(point).log10(), point.ratio.log10());
+        let place = |(_, point): &(f64, Point)| (error(point).log10(), point.ratio.log10());
         // A setting without any error has no place on a logarithmic axis.
         let shown = || curve.points.iter().filter(|point| place(point).0.is_finite());
         chart
@@ -47,7 +47,7 @@ fn panel(
             .label(format!("{} {}", curve.codec, curve.option))
             .legend(key(colour));
         chart.draw_series(shown().map(|point| {
-            let label = significant(point.setting, 3);
+            let label = significant(point.0, 3);
             EmptyElement::at(place(point))
                 + Circle::new((0, 0), 4, colour.filled())
                 + Text::new(label, offset, text(14).color(&colour).pos(side))
