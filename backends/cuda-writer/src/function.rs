@@ -1,6 +1,6 @@
 //! Functions and the entry point.
 //!
-//! Private variables and resources are locals and arguments of the entry point, and each function
+//! Global variables are locals and arguments of the entry point, and each function
 //! takes references to those that it uses. Gathered in one struct, all would leave the registers
 //! as soon as one array among them was indexed by a variable.
 
@@ -89,7 +89,11 @@ impl<'a> FunctionWriter<'a> {
         for (handle, global) in writer.globals(self.info) {
             let (name, bytes) = (writer.global_name(handle), writer.layouts[global.ty].size);
             match (global.space, global.binding) {
-                (AddressSpace::WorkGroup, _) => {}
+                (AddressSpace::WorkGroup, _) => {
+                    let ty = writer.type_name(global.ty)?;
+                    locals.push(format!("WORKGROUP {ty} {name}_memory;"));
+                    locals.push(format!("{ty}& {name} = workgroup_variable({name}_memory);"));
+                }
                 (AddressSpace::Private, _) => {
                     locals.push(variable(
                         writer,
@@ -153,9 +157,7 @@ impl Writer<'_> {
             if info[handle].contains(GlobalUse::QUERY) {
                 passed.push(("u64".to_owned(), format!("{name}_bytes")));
             }
-            if global.space != AddressSpace::WorkGroup {
-                passed.push((format!("{}&", self.qualified_type(global.ty, global.space)?), name));
-            }
+            passed.push((format!("{}&", self.qualified_type(global.ty, global.space)?), name));
         }
         Ok(passed)
     }

@@ -19,7 +19,7 @@ use std::fmt::{Debug, Display};
 
 use gpress_backend::naga::proc::Layouter;
 use gpress_backend::naga::valid::ModuleInfo;
-use gpress_backend::naga::{AddressSpace, EntryPoint, Module, ShaderStage};
+use gpress_backend::naga::{EntryPoint, Module, ShaderStage};
 use gpress_backend::{Error, KernelSource, ParsedKernel, Result};
 
 use crate::expression::Scope;
@@ -105,19 +105,13 @@ impl<'a> Writer<'a> {
         Ok(Translation { code, entry, workgroup_size: self.entry.workgroup_size, parameters })
     }
 
-    /// The structs, constants and workgroup variables.
+    /// The structs and constants.
     fn declarations(&self) -> Result<String> {
         let mut code = self.structs()?;
         for (handle, constant) in self.module.constants.iter() {
             let (ty, name) = (self.type_name(constant.ty)?, self.constant_name(handle));
             let value = Scope::global(self).value(constant.init)?;
             code += &format!("CONSTANT {ty} {name} = {value};\n");
-        }
-        for (handle, global) in self.globals(self.info.get_entry_point(0)) {
-            if global.space == AddressSpace::WorkGroup {
-                let (ty, name) = (self.type_name(global.ty)?, self.global_name(handle));
-                code += &format!("WORKGROUP {ty} {name};\n");
-            }
         }
         Ok(code)
     }

@@ -196,6 +196,17 @@ FUNCTION u32 subgroupOr(u32 a) { return __reduce_or_sync(ALL_LANES, a); }
 SCANS(Add, add, 0)
 SCANS(Mul, multiply, 1)
 
+// From Hopper on, a shared address includes the block's place in its cluster, which the assembler
+// reads and adds anew in every branch. It cannot do so with an address that it does not see through.
+template <class T> FUNCTION T& workgroup_variable(T& memory) {
+#if __CUDA_ARCH__ >= 900
+    u32 address = __reduce_or_sync(ALL_LANES, u32(__cvta_generic_to_shared(&memory)));
+    return *(T*)__builtin_assume_aligned(__cvta_shared_to_generic(address), alignof(T));
+#else
+    return memory;
+#endif
+}
+
 // The entry point's inputs, for a workgroup of X by Y by Z.
 template <u32 X, u32 Y, u32 Z> struct builtin {
     FUNCTION u32 below(u32 size, u32 index) {

@@ -4,11 +4,13 @@ struct Totals_t4 {
     u32 : 32;
     u64 groups_m1;
 };
-WORKGROUP u32 seen_g1;
-WORKGROUP u32 first_g2;
 
 KERNEL(64) void gpress_cooperation(Totals_t4* totals_g0_start, u64 totals_g0_bytes) {
     Totals_t4& totals_g0 = *totals_g0_start;
+    WORKGROUP u32 seen_g1_memory;
+    u32& seen_g1 = workgroup_variable(seen_g1_memory);
+    WORKGROUP u32 first_g2_memory;
+    u32& first_g2 = workgroup_variable(first_g2_memory);
     const u32 index_a0 = builtin<32, 2, 1>::local_invocation_index();
     const vec<u32, 3> group_a1 = builtin<32, 2, 1>::workgroup_id();
     atomicStore(&seen_g1, 0u);
