@@ -106,8 +106,8 @@ fn bad_requests_are_errors_that_leave_the_backend_working() {
 }
 
 #[test]
-fn cuda_wraps_pointers_and_runs_out_of_memory_or_is_refused_without_a_gpu() {
-    if CudaBackend::list().is_empty() {
+fn cuda_wraps_pointers_and_runs_out_of_memory_or_is_refused_without_a_driver() {
+    if !CudaBackend::is_installed() {
         assert_eq!(Device::open(BackendKind::Cuda).unwrap_err().kind(), ErrorKind::Unavailable);
         return;
     }

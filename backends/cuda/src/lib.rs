@@ -16,6 +16,7 @@ mod memory;
 mod nvrtc;
 mod transfer;
 
+use std::any::Any;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -37,6 +38,12 @@ pub struct CudaBackend {
 }
 
 impl CudaBackend {
+    /// The backend behind a device, if it is this one.
+    pub fn of(backend: &dyn Backend) -> Result<&Self> {
+        let backend: &dyn Any = backend;
+        backend.downcast_ref().ok_or_else(|| Error::invalid("the device's backend is not CUDA"))
+    }
+
     /// Keeps compiled kernels in another folder than the default, or nowhere.
     pub fn with_cache(self, folder: Option<PathBuf>) -> Self {
         Self { compiler: self.compiler.with_cache(folder), ..self }
