@@ -54,7 +54,7 @@ impl Input {
     }
 
     /// A field of about `bytes` for each type and dimensionality, and one with partial blocks.
-    pub fn generated(types: &[DType], bytes: u64, modes: &str) -> Result<Vec<Self>> {
+    pub fn generated(types: &[DType], bytes: usize, modes: &str) -> Result<Vec<Self>> {
         let cubes = types
             .iter()
             .flat_map(|&dtype| (1..=4).map(move |dims| (dtype, fields::cube(dtype, dims, bytes))));

@@ -51,9 +51,9 @@ struct Args {
     /// Converts every input to each of these types [default: a file's own; all four if generated]
     #[arg(long, value_delimiter = ',', action = ArgAction::Set)]
     types: Vec<DType>,
-    /// The size of each generated field
-    #[arg(long, default_value = "64MiB", value_parser = |text: &str| parse_size::parse_size(text))]
-    size: u64,
+    /// The size of each generated field, in MiB
+    #[arg(long, default_value_t = 64)]
+    mib: usize,
     /// The contestants, in the order in which they run [default: all that this machine can run]
     #[arg(long, value_delimiter = ',', action = ArgAction::Set)]
     on: Vec<Contestant>,
@@ -77,7 +77,7 @@ impl Args {
         if inputs.is_empty() {
             let all = [DType::F32, DType::F64, DType::I32, DType::I64];
             let types = if self.types.is_empty() { &all[..] } else { &self.types };
-            inputs = Input::generated(types, self.size, &self.modes)?;
+            inputs = Input::generated(types, self.mib << 20, &self.modes)?;
         }
         let matches = |name: &str, words: &str| words.split(' ').all(|word| name.contains(word));
         let wanted = |name: &str| self.only.iter().any(|words| matches(name, words));

@@ -8,9 +8,10 @@ use gpress::zfp::Mode;
 use gpress::{ArrayView, Codec, Device, Options};
 use serde_json::{Value, json};
 
-use super::args::{self, ArrayArgs, CodecName, DeviceArgs};
+use super::args::CodecName;
+use super::compare::StudyArgs;
 use super::compare::errors::{Errors, Pair};
-use super::plot::{self, Heading, PlotArgs};
+use super::plot::{self, Heading};
 use super::progress::Progress;
 use super::report::{Column, ReportArgs, significant};
 use super::values;
@@ -37,18 +38,11 @@ pub struct Sweep {
     input: PathBuf,
     #[command(flatten)]
     report: ReportArgs,
-    #[command(flatten)]
-    plot: PlotArgs,
     /// Try only this codec
     #[arg(long, value_enum, value_name = "NAME")]
     codec: Option<CodecName>,
-    /// A missing-data value, to be kept exactly and left out of the range, or `none`
-    #[arg(long, value_name = "V", allow_hyphen_values = true)]
-    fill: Option<String>,
     #[command(flatten)]
-    array: ArrayArgs,
-    #[command(flatten)]
-    device: DeviceArgs,
+    study: StudyArgs,
 }
 
 /// What the settings of one option give, from the coarsest to the finest.
@@ -82,13 +76,12 @@ struct Trial<'a> {
 
 impl Sweep {
     pub fn run(self) -> Result<()> {
-        let device = self.device.open()?;
-        let figure = self.plot.create()?;
-        let loaded = values::load(&self.input, &self.array, &device)?;
+        let device = self.study.device.open()?;
+        let figure = self.study.plot.create()?;
+        let loaded = values::load(&self.input, &self.study.array, &device)?;
         let values = loaded.view();
         let layout = values.layout().clone();
-        let fill = args::fill(self.fill.as_deref(), layout.dtype())?;
-        let options = Options { fill, ..Options::default() };
+        let options = Options { fill: self.study.fill(&loaded)?, ..Options::default() };
         let trial = Trial { device, values, options };
 
         let ladders = match self.codec {

@@ -108,6 +108,11 @@ fn compare_keeps_missing_values_apart() {
         assert_eq!(&found[key], value, "{key}");
     }
 
+    let folder = Folder::new();
+    write(&folder, "a.npy", &a, &[8]);
+    folder.ok("compress a.npy -o a.gpz --rate 16 --fill -999");
+    assert_eq!(json_of(&folder, "compare a.npy a.gpz")["range"], 2.0);
+
     let ocean = [OCEAN_FILL, 1.0, OCEAN_FILL, 5.0];
     assert_eq!(compare(&ocean, &ocean, &[4], "")["range"], 4.0);
     assert!(number(&compare(&ocean, &ocean, &[4], "--fill none")["range"]) > 1e36);

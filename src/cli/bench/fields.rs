@@ -7,7 +7,7 @@ use rayon::prelude::*;
 const OCTAVES: usize = 6;
 
 /// A shape of about `bytes` whose `dims` axes are equally long and hold whole zfp blocks.
-pub fn cube(dtype: DType, dims: usize, bytes: u64) -> Vec<usize> {
+pub fn cube(dtype: DType, dims: usize, bytes: usize) -> Vec<usize> {
     let side = (bytes as f64 / dtype.size() as f64).powf(1.0 / dims as f64);
     vec![4 * ((side / 4.0).round() as usize).max(1); dims]
 }

@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 
 use self::round_trip::QUEUE_DEPTH;
 use self::timing::{Timer, Times, speed};
-use super::args::{ArrayArgs, CodecArgs, DeviceArgs};
+use super::args::{ArrayArgs, CodecArgs, DeviceArgs, parse_bytes};
 use super::compare::errors::{Errors, Pair};
 use super::progress::Progress;
 use super::report::{Column, ReportArgs, significant};
@@ -25,9 +25,9 @@ use super::values;
 /// The type and the number of axes of each generated field.
 const GENERATED: [(DType, usize); 3] = [(DType::F32, 3), (DType::F64, 3), (DType::F32, 2)];
 /// Large enough to hide a GPU's launches and to overflow its cache.
-const GPU_BYTES: u64 = 256 << 20;
-const CPU_BYTES: u64 = 32 << 20;
-const SOFTWARE_BYTES: u64 = 1 << 20;
+const GPU_BYTES: usize = 256 << 20;
+const CPU_BYTES: usize = 32 << 20;
+const SOFTWARE_BYTES: usize = 1 << 20;
 
 const COLUMNS: [Column; 10] = [
     ("input", "input"),
@@ -48,9 +48,8 @@ pub struct Bench {
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
     /// The size of each generated field, such as 64MiB [default: to suit the device]
-    #[arg(long, value_name = "BYTES", conflicts_with = "files")]
-    #[arg(value_parser = |text: &str| parse_size::parse_size(text))]
-    size: Option<u64>,
+    #[arg(long, value_name = "BYTES", value_parser = parse_bytes, conflicts_with = "files")]
+    size: Option<usize>,
     #[command(flatten)]
     report: ReportArgs,
     #[command(flatten)]
@@ -80,8 +79,8 @@ impl Bench {
             Ok(_) => GPU_BYTES,
             Err(_) => CPU_BYTES,
         };
-        let load = |path| values::load(path, &self.array, &device);
-        let files = self.files.iter().map(|path| load(path)).collect::<Result<Vec<_>>>()?;
+        let files = self.files.iter().map(|path| values::load(path, &self.array, &device));
+        let files = files.collect::<Result<Vec<_>>>()?;
         let size = self.size.unwrap_or(default_size);
         let generate = |&(dtype, dims)| fields::waves(dtype, &fields::cube(dtype, dims, size));
         let generated = GENERATED.iter().filter(|_| files.is_empty()).map(generate);
@@ -125,16 +124,17 @@ impl Bench {
 
 impl Meter {
     /// Warms the device up, and times a copy of `bytes` within its memory.
-    fn new(device: Device, bytes: u64) -> Result<Self> {
+    fn new(device: Device, bytes: usize) -> Result<Self> {
         let mut timer = round_trip::timer_for(&device);
         let seconds = if let Ok(gpu) = device.gpu() {
-            let (from, to, backend) = (gpu.allocate(bytes)?, gpu.allocate(bytes)?, gpu.backend());
+            let (from, to, backend) =
+                (gpu.allocate(bytes as u64)?, gpu.allocate(bytes as u64)?, gpu.backend());
             let copy = || backend.submit(&[Command::Copy { from: from.whole(), to: to.whole() }]);
             round_trip::queued(&mut timer, QUEUE_DEPTH, copy, |()| {
                 backend.read(&to, 0, &mut [0; 4])
             })?
         } else {
-            let (from, mut to) = (vec![1u8; bytes as usize], vec![0u8; bytes as usize]);
+            let (from, mut to) = (vec![1u8; bytes], vec![0u8; bytes]);
             let copy = || {
                 let pieces = to.par_chunks_mut(1 << 20).zip(from.par_chunks(1 << 20));
                 pieces.for_each(|(to, from)| std::hint::black_box(to).copy_from_slice(from));
@@ -142,7 +142,7 @@ impl Meter {
             };
             round_trip::queued(&mut timer, QUEUE_DEPTH, copy, Ok)?
         };
-        Ok(Self { device, timer, copy_speed: speed(bytes as usize, seconds) })
+        Ok(Self { device, timer, copy_speed: speed(bytes, seconds) })
     }
 
     fn row(

@@ -47,7 +47,6 @@ pub struct Difference {
 }
 
 impl<'a> Pair<'a> {
-    /// `fill` has the type of `a`.
     pub fn of(a: &ArrayView<'a>, b: &ArrayView<'a>, fill: Fill) -> Result<Self> {
         let (first, second) = (a.layout().shape(), b.layout().shape());
         ensure!(first == second, "the shapes differ: {first:?} and {second:?}");

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use gpress::{ArrayView, Fill};
+use gpress::Fill;
 use serde_json::{Value, json};
 
 use self::errors::{Errors, Pair};
@@ -16,7 +16,7 @@ use self::numbers::{Number, Numbers};
 use super::args::{self, ArrayArgs, DeviceArgs};
 use super::plot::{self, Heading, PlotArgs};
 use super::report::significant;
-use super::values;
+use super::values::{self, Loaded};
 
 #[derive(Args)]
 pub struct Compare {
@@ -28,23 +28,40 @@ pub struct Compare {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    plot: PlotArgs,
-    /// A missing-data value, to be left out of the range and the RMSE, or `none`
+    study: StudyArgs,
+}
+
+/// The options that `compare` and `sweep` share.
+#[derive(Args)]
+pub struct StudyArgs {
+    #[command(flatten)]
+    pub plot: PlotArgs,
+    /// A missing-data value, or `none` [default: the one that a compressed input names]
     #[arg(long, value_name = "V", allow_hyphen_values = true)]
     fill: Option<String>,
     #[command(flatten)]
-    array: ArrayArgs,
+    pub array: ArrayArgs,
     #[command(flatten)]
-    device: DeviceArgs,
+    pub device: DeviceArgs,
+}
+
+impl StudyArgs {
+    /// The fill value that is named for an input, on the command line or in its container.
+    pub fn fill(&self, input: &Loaded) -> Result<Fill> {
+        match &self.fill {
+            Some(text) => args::fill(Some(text), input.view().layout().dtype()),
+            None => Ok(input.fill()),
+        }
+    }
 }
 
 impl Compare {
     pub fn run(self) -> Result<()> {
-        let device = self.device.open()?;
-        let figure = self.plot.create()?;
-        let a = values::load(&self.a, &self.array, &device)?;
-        let b = values::load(&self.b, &self.array, &device)?;
-        let pair = self.pair(&a.view(), &b.view())?;
+        let device = self.study.device.open()?;
+        let figure = self.study.plot.create()?;
+        let a = values::load(&self.a, &self.study.array, &device)?;
+        let b = values::load(&self.b, &self.study.array, &device)?;
+        let pair = self.pair(&a, &b)?;
         let errors = pair.errors();
         if let Some(figure) = figure {
             figure.commit_with(&self.draw(&pair, &errors)?)?;
@@ -54,9 +71,12 @@ impl Compare {
         Ok(writeln!(io::stdout(), "{report}")?)
     }
 
-    fn pair<'a>(&self, a: &ArrayView<'a>, b: &ArrayView<'a>) -> Result<Pair<'a>> {
-        let fill = args::fill(self.fill.as_deref(), a.layout().dtype())?;
-        let mut pair = Pair::of(a, b, fill)?;
+    fn pair<'a>(&self, a: &'a Loaded, b: &'a Loaded) -> Result<Pair<'a>> {
+        let fill = match self.study.fill(a)? {
+            Fill::Unnamed => b.fill(),
+            named => named,
+        };
+        let mut pair = Pair::of(&a.view(), &b.view(), fill)?;
         if fill == Fill::Unnamed {
             guess_fill(&mut pair.a);
             pair.b.fill = pair.a.fill;
