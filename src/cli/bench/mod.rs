@@ -105,7 +105,8 @@ impl Bench {
         drop(progress);
         let preamble = format!(
             "{}: {} [{}] copies at {} GB/s. Every round trip was verified.\n\
-             Speeds are GB/s of values: within the device's memory, then from host to host.",
+             Speeds are GB/s of values: within the device's memory (if a plain zfp stream can \
+             hold them), then from host to host.",
             info.backend,
             info.name,
             info.driver,
