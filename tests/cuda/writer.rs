@@ -2,30 +2,38 @@
 //!
 //! `UPDATE_SNAPSHOTS=1 cargo test cuda::writer` rewrites the expected C++.
 
-use std::path::Path;
 use std::{env, fs};
 
+use gpress::cuda::Binary;
 use gpress::cuda::writer::{Parameter, Translation, translate};
 
 use super::{assert_cubin, compiler, source};
 
-fn snapshot(name: &str) -> Translation {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cuda/snapshots").join(name);
-    let wgsl = fs::read_to_string(path.with_extension("wgsl")).unwrap();
-    let binary = compiler(90).compile(&source(name, wgsl)).unwrap();
-    assert_cubin(&binary.image);
-    let (path, code) = (path.with_extension("cu"), &binary.translation.code);
+macro_rules! snapshot {
+    ($name:literal) => {
+        check_snapshot(
+            $name,
+            include_str!(concat!("snapshots/", $name, ".wgsl")),
+            include_str!(concat!("snapshots/", $name, ".cu")),
+        )
+    };
+}
+
+fn check_snapshot(name: &str, wgsl: &str, expected: &str) -> Translation {
+    let Binary { translation, image, .. } = compiler(90).compile(&source(name, wgsl)).unwrap();
+    assert_cubin(&image);
+    let code = &translation.code;
     if env::var_os("UPDATE_SNAPSHOTS").is_some() {
-        fs::write(&path, code).unwrap();
+        fs::write(format!("tests/cuda/snapshots/{name}.cu"), code).unwrap();
+    } else {
+        assert!(code.lines().eq(expected.lines()), "{name}.cu has become:\n{code}");
     }
-    let expected = fs::read_to_string(&path).unwrap();
-    assert!(code.lines().eq(expected.lines()), "{name}.cu has become:\n{code}");
-    binary.translation
+    translation
 }
 
 #[test]
 fn functions_take_the_globals_that_they_use() {
-    let translation = snapshot("functions");
+    let translation = snapshot!("functions");
     let storage = |binding, min_bytes| Parameter::Storage { binding, min_bytes };
     let parameters = [Parameter::Uniform { bytes: 32 }, storage(1, 16), storage(3, 4)];
     assert_eq!(translation.parameters, parameters);
@@ -34,7 +42,7 @@ fn functions_take_the_globals_that_they_use() {
 
 #[test]
 fn invocations_cooperate_through_the_prelude() {
-    assert_eq!(snapshot("cooperation").workgroup_size, [32, 2, 1]);
+    assert_eq!(snapshot!("cooperation").workgroup_size, [32, 2, 1]);
 }
 
 #[test]
