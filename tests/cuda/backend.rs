@@ -29,7 +29,7 @@ fn read(backend: &dyn Backend, buffer: &Buffer, offset: u64, bytes: usize) -> Ve
     data
 }
 
-/// Sets the first word of binding 2 to the first word of binding 1, plus its length and the uniform.
+/// Writes the sum of the uniform, and of binding 1's first word and length, to binding 2.
 fn adder(backend: &dyn Backend) -> Kernel {
     let wgsl = "@group(0) @binding(0) var<uniform> term: u32;
         @group(0) @binding(1) var<storage> input: array<u32>;
@@ -100,7 +100,8 @@ fn bad_requests_are_errors_that_leave_the_backend_working() {
             assert!(backend.submit(std::slice::from_ref(&command)).is_err(), "{name}: {command:?}");
         }
         assert!(backend.read(&output, 4, &mut [0; 16]).is_err(), "{name}");
-        assert_eq!(backend.allocate(1 << 60).unwrap_err().kind(), ErrorKind::Limit, "{name}");
+        let refusal = backend.allocate(1 << 60).unwrap_err().kind();
+        assert!(matches!(refusal, ErrorKind::Limit | ErrorKind::OutOfMemory), "{name}");
         assert_eq!(read(backend, &output, 0, 16), [3; 16], "{name}");
     }
 }

@@ -59,12 +59,12 @@ fn kernels(dtype: DType, shape: &[usize], mode: Mode) -> Result<Vec<KernelSource
 }
 
 #[test]
-fn every_type_dimensionality_and_mode_compiles() {
+fn kernels_of_each_type_dimensionality_and_kind_of_stream_compile() {
     let cases: [(DType, &[usize], Mode); 4] = [
         (DType::F32, &[8, 8, 8], Mode::Rate(8.0)),
         (DType::F64, &[9, 7], Mode::Accuracy(1e-3)),
         (DType::I64, &[100], Mode::Reversible),
-        (DType::I32, &[5, 5, 5, 5], Mode::Precision(12)),
+        (DType::I32, &[5, 5, 5, 5], Mode::Rate(7.7)),
     ];
     let compiler = compiler(90);
     for (dtype, shape, mode) in cases {

@@ -98,9 +98,13 @@ FUNCTION vec<f32, 2> unpack2x16float(u32 packed) {
 
 template <class T> FUNCTION T countOneBits(T a) { return BITS<T> == 32 ? __popc(a) : __popcll(a); }
 template <class T> FUNCTION T reverseBits(T a) { return BITS<T> == 32 ? __brev(a) : __brevll(a); }
-template <class T> FUNCTION T countLeadingZeros(T a) { return BITS<T> == 32 ? __clz(a) : __clzll(a); }
+template <class T> FUNCTION T countLeadingZeros(T a) {
+    return BITS<T> == 32 ? __clz(a) : __clzll(a);
+}
 template <class T> FUNCTION T countTrailingZeros(T a) { return countLeadingZeros(reverseBits(a)); }
-template <class T> FUNCTION T firstTrailingBit(T a) { return (BITS<T> == 32 ? __ffs(a) : __ffsll(a)) - 1; }
+template <class T> FUNCTION T firstTrailingBit(T a) {
+    return (BITS<T> == 32 ? __ffs(a) : __ffsll(a)) - 1;
+}
 template <class T> FUNCTION T firstLeadingBit(T a) {
     return T(BITS<T> - 1) - countLeadingZeros(SIGNED<T> ? a ^ (a >> (BITS<T> - 1)) : a);
 }
@@ -110,7 +114,9 @@ FUNCTION u32 shift_out_left(u32 a, u32 count) { return __funnelshift_lc(0, a, co
 FUNCTION u32 shift_out_right(u32 a, u32 count) { return __funnelshift_rc(a, 0, count); }
 FUNCTION u64 shift_out_left(u64 a, u32 count) { return count < 64 ? a << count : 0; }
 FUNCTION u64 shift_out_right(u64 a, u32 count) { return count < 64 ? a >> count : 0; }
-template <class T> FUNCTION Unsigned<T> ones(u32 count) { return ~shift_out_left(~Unsigned<T>(0), count); }
+template <class T> FUNCTION Unsigned<T> ones(u32 count) {
+    return ~shift_out_left(~Unsigned<T>(0), count);
+}
 
 template <class T> FUNCTION T extractBits(T a, u32 offset, u32 count) {
     Unsigned<T> field = shift_out_right(Unsigned<T>(a), offset) & ones<T>(count);
@@ -128,7 +134,8 @@ template <class T> FUNCTION T insertBits(T a, T field, u32 offset, u32 count) {
 template <class T> FUNCTION T atomicLoad(const T* at) { return *(const volatile T*)at; }
 template <class T> FUNCTION void atomicStore(T* at, T value) { *(volatile T*)at = value; }
 template <class T> FUNCTION T atomicExchange(T* at, T value) { return ::atomicExch(at, value); }
-template <class Result, class T> FUNCTION Result atomicCompareExchangeWeak(T* at, T expected, T value) {
+template <class Result, class T>
+FUNCTION Result atomicCompareExchangeWeak(T* at, T expected, T value) {
     T old = ::atomicCAS(at, expected, value);
     return {old, old == expected};
 }
@@ -155,10 +162,18 @@ FUNCTION u32 lane() {
 FUNCTION vec<u32, 4> subgroupBallot(bool a = true) { return {{__ballot_sync(ALL_LANES, a)}}; }
 FUNCTION bool subgroupAll(bool a) { return __all_sync(ALL_LANES, a); }
 FUNCTION bool subgroupAny(bool a) { return __any_sync(ALL_LANES, a); }
-template <class T> FUNCTION T subgroupShuffle(T a, u32 from) { return __shfl_sync(ALL_LANES, a, from); }
-template <class T> FUNCTION T subgroupShuffleUp(T a, u32 by) { return __shfl_up_sync(ALL_LANES, a, by); }
-template <class T> FUNCTION T subgroupShuffleDown(T a, u32 by) { return __shfl_down_sync(ALL_LANES, a, by); }
-template <class T> FUNCTION T subgroupShuffleXor(T a, u32 mask) { return __shfl_xor_sync(ALL_LANES, a, mask); }
+template <class T> FUNCTION T subgroupShuffle(T a, u32 from) {
+    return __shfl_sync(ALL_LANES, a, from);
+}
+template <class T> FUNCTION T subgroupShuffleUp(T a, u32 by) {
+    return __shfl_up_sync(ALL_LANES, a, by);
+}
+template <class T> FUNCTION T subgroupShuffleDown(T a, u32 by) {
+    return __shfl_down_sync(ALL_LANES, a, by);
+}
+template <class T> FUNCTION T subgroupShuffleXor(T a, u32 mask) {
+    return __shfl_xor_sync(ALL_LANES, a, mask);
+}
 template <class T> FUNCTION T subgroupBroadcastFirst(T a) { return subgroupShuffle(a, 0); }
 
 #define REDUCTION(name, combined) \

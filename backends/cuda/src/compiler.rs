@@ -44,7 +44,7 @@ impl Compiler {
     pub fn new(architecture: u32, driver_major: u32) -> Result<Self> {
         if architecture < OLDEST_ARCHITECTURE {
             return Err(unavailable(format!(
-                "the GPU is sm_{architecture}, and sm_{OLDEST_ARCHITECTURE} is the oldest that CUDA kernels are compiled for"
+                "the GPU is sm_{architecture}, and sm_{OLDEST_ARCHITECTURE} is the oldest supported"
             )));
         }
         // A driver runs the output of any NVRTC up to its own major version.

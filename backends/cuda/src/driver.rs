@@ -38,7 +38,8 @@ pub(crate) fn start() -> Result<Version> {
         let (major, minor) = (version / 1000, version % 1000 / 10);
         if major < OLDEST_CUDA {
             return Err(unavailable(format!(
-                "the NVIDIA driver is for CUDA {major}.{minor}, and {OLDEST_CUDA}.0 is the oldest supported"
+                "the NVIDIA driver is for CUDA {major}.{minor}, and {OLDEST_CUDA}.0 is the \
+                 oldest supported"
             )));
         }
         // SAFETY: the library is there.
@@ -52,12 +53,14 @@ pub(crate) fn unavailable(why: impl ToString) -> Error {
     Error::new(ErrorKind::Unavailable, why.to_string())
 }
 
+pub(crate) fn out_of_memory() -> Error {
+    Error::new(ErrorKind::OutOfMemory, "the GPU is out of memory")
+}
+
 pub(crate) fn check(status: CUresult) -> Result<()> {
     match status {
         CUresult::CUDA_SUCCESS => Ok(()),
-        CUresult::CUDA_ERROR_OUT_OF_MEMORY => {
-            Err(Error::new(ErrorKind::OutOfMemory, "the GPU is out of memory"))
-        }
+        CUresult::CUDA_ERROR_OUT_OF_MEMORY => Err(out_of_memory()),
         _ => {
             let error = DriverError(status);
             let text = error.error_string().map_or("failure".into(), CStr::to_string_lossy);

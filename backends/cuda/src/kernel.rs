@@ -85,7 +85,7 @@ impl CudaBackend {
         let (grid, [x, y, z]) = (dispatch.workgroups, kernel.workgroup_size);
         let pointers = pointers.as_mut_ptr().cast();
         // SAFETY: there is a pointer to a value of the right size for each of the function's
-        // arguments, which the call only reads and copies. A `KernelSource` stays inside its buffers.
+        // arguments, which the call only copies. A `KernelSource` stays inside its buffers.
         self.queue.enter(|stream| unsafe {
             check(sys::cuLaunchKernel(
                 kernel.function,
@@ -119,7 +119,8 @@ impl CudaBackend {
                     slice.ok_or_else(|| Error::invalid(format!("binding {binding} is missing")))?;
                 if slice.bytes < min_bytes.into() || !slice.offset.is_multiple_of(ALIGNMENT) {
                     return Err(Error::invalid(format!(
-                        "binding {binding} needs at least {min_bytes} bytes at a multiple of {ALIGNMENT}, and has {} at {}",
+                        "binding {binding} needs at least {min_bytes} bytes at a multiple of \
+                         {ALIGNMENT}, and has {} at {}",
                         slice.bytes, slice.offset
                     )));
                 }

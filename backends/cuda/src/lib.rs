@@ -83,9 +83,8 @@ impl Backend for CudaBackend {
     }
 
     fn allocate(&self, bytes: u64) -> Result<Buffer> {
-        let allowed = self.capabilities.max_buffer_bytes;
-        if bytes > allowed {
-            return Err(Error::limit("bytes in one GPU buffer", bytes, allowed));
+        if bytes > self.capabilities.max_buffer_bytes {
+            return Err(driver::out_of_memory());
         }
         Ok(Buffer::new(memory::Memory::allocate(&self.queue, bytes as usize)?, bytes))
     }

@@ -62,7 +62,8 @@ pub(crate) fn locate(majors: &[u32]) -> Result<Installation> {
     search(system_folders()).or_else(|| search(wheel_folders())).ok_or_else(|| {
         let wheel = if majors == [12] { "nvidia-cuda-nvrtc-cu12" } else { "nvidia-cuda-nvrtc" };
         unavailable(format!(
-            "NVRTC {versions} is missing: run `pip install {wheel}`, or set GPRESS_NVRTC to its folder"
+            "NVRTC {versions} is missing: run `pip install {wheel}`, or set GPRESS_NVRTC to its \
+             folder"
         ))
     })
 }

@@ -43,7 +43,8 @@ impl CudaBackend {
     pub unsafe fn wrap(&self, pointer: CUdeviceptr, bytes: u64) -> Result<Buffer> {
         if pointer == 0 || !pointer.is_multiple_of(ALIGNMENT) || !bytes.is_multiple_of(4) {
             return Err(Error::invalid(format!(
-                "{bytes} bytes at {pointer:#x} are not whole words at a device address that is a multiple of {ALIGNMENT}"
+                "{bytes} bytes at {pointer:#x} are not whole words at a device address that is \
+                 a multiple of {ALIGNMENT}"
             )));
         }
         Ok(Buffer::new(Memory { queue: Arc::clone(&self.queue), pointer, owned: false }, bytes))

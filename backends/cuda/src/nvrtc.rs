@@ -90,12 +90,12 @@ impl Nvrtc {
     /// # Safety
     /// The program must be alive, and `what` one of `CUBIN`, `PTX` and `ProgramLog`.
     unsafe fn output(&self, program: Program, what: &str) -> Result<Vec<u8>> {
-        let mut size = 0;
+        let (get, mut size) = (format!("nvrtcGet{what}"), 0);
         // SAFETY: the second call writes as many bytes as the first says, a text's zero included.
         unsafe {
-            call!(self, &format!("nvrtcGet{what}Size"), program => Program, &mut size => *mut usize)?;
+            call!(self, &format!("{get}Size"), program => Program, &mut size => *mut usize)?;
             let mut bytes = vec![0; size];
-            call!(self, &format!("nvrtcGet{what}"), program => Program, bytes.as_mut_ptr() => *mut u8)?;
+            call!(self, &get, program => Program, bytes.as_mut_ptr() => *mut u8)?;
             Ok(bytes)
         }
     }

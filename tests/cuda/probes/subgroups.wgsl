@@ -15,7 +15,8 @@ fn main(@builtin(subgroup_invocation_id) lane: u32, @builtin(subgroup_size) size
     expect(subgroupExclusiveMul(select(1u, 5u, lane == 0)), select(5u, 1u, lane == 0));
 
     expect(subgroupBroadcastFirst(lane + 7) + subgroupBroadcast(lane, 2u), 9);
-    expect(subgroupShuffle(lane, size - 1 - lane) + subgroupShuffleXor(lane, 1u), size - 1 - lane + (lane ^ 1));
+    expect(subgroupShuffle(lane, size - 1 - lane), size - 1 - lane);
+    expect(subgroupShuffleXor(lane, 1u), lane ^ 1);
     let below = subgroupShuffleUp(lane, 1u);
     let above = subgroupShuffleDown(lane, 2u);
     if lane == 1 { expect(below + 10 * above, 30); }
