@@ -54,7 +54,8 @@ impl Device {
     /// left out. It is 0 if they are all equal.
     ///
     /// Under [`Fill::Unnamed`] it refuses values whose largest magnitude is 1e19 or more and
-    /// repeats, since a fill value would make the tolerance swallow all the data.
+    /// repeats, since a fill value would make the tolerance swallow all the data. So it does if
+    /// the named value misses that one by under 1%.
     pub fn absolute_tolerance(
         &self,
         values: &ArrayView<'_>,
@@ -71,7 +72,13 @@ impl Device {
         let Some(range) = engine.finite_range(values, fill.value(dtype)?)? else { return Ok(0.0) };
         let [low, high] = range.map(Scalar::to_f64);
         let largest = low.abs().max(high.abs());
-        if fill == Fill::Unnamed
+        let overlooked = match fill {
+            Fill::Unnamed => true,
+            Fill::None => false,
+            // It was probably named with too few digits.
+            Fill::Value(named) => (named.to_f64().abs() / largest - 1.0).abs() < 0.01,
+        };
+        if overlooked
             && largest >= LIKELY_FILL
             && let Some(value) =
                 repeated(values, range.into_iter().filter(|it| it.to_f64().abs() == largest))?

@@ -2,6 +2,7 @@
 
 use rayon::prelude::*;
 
+use crate::io::{FieldReader, FieldWriter};
 use crate::number::{Number, THREAD_VALUES, numbers, with_number};
 use crate::{Array, ArrayView, ArrayViewMut, DType, Order, Result};
 
@@ -22,14 +23,40 @@ pub(super) enum Conversion {
     Exact,
     /// Promotion for a stream whose values can overshoot, so that demotion saturates.
     Lossy,
-    /// Integers are rounded to multiples of this odd step, and the stream gives back every bit.
-    Quantise(u64),
+    /// Integers are rounded to multiples of an odd step, and the stream gives back every bit. It
+    /// holds the multiples' numbers, shifted up.
+    Quantise { step: u64, shift: u32 },
 }
+
+/// The width of the field that holds a chunk's shift.
+const SHIFT_BITS: u32 = 6;
 
 impl Conversion {
     /// The coarsest step that keeps integers within a tolerance.
     pub fn quantise(tolerance: f64) -> Self {
-        Self::Quantise(2 * (tolerance as u64).min(1 << 62) + 1)
+        Self::Quantise { step: 2 * (tolerance as u64).min(1 << 62) + 1, shift: 0 }
+    }
+
+    /// With the largest shift that a chunk has room for. zfp spends a bit a block on each empty
+    /// plane above the values, and none on those below.
+    pub fn fitted_to(self, values: &ArrayView<'_>) -> Result<Self> {
+        let Self::Quantise { step, .. } = self else { return Ok(self) };
+        let highest_level = magnitude_bound(values)? / step + 2;
+        let top_bit = 8 * coded_type(values.layout().dtype()).size() as u32 - 1;
+        Ok(Self::Quantise { step, shift: top_bit - (highest_level.ilog2() + 1) })
+    }
+
+    /// Writes what differs between chunks.
+    pub fn write(self, fields: &mut FieldWriter) {
+        if let Self::Quantise { shift, .. } = self {
+            fields.put(shift.into(), SHIFT_BITS);
+        }
+    }
+
+    /// The conversion of the chunk that these fields belong to.
+    pub fn read(self, fields: &mut FieldReader<'_>) -> Result<Self> {
+        let Self::Quantise { step, .. } = self else { return Ok(self) };
+        Ok(Self::Quantise { step, shift: fields.get(SHIFT_BITS)? as u32 })
     }
 
     /// The values in the coded type, unless they can be coded as they are.
@@ -41,7 +68,9 @@ impl Conversion {
         let (from, mut coded) =
             (values.dense_bytes()?, Array::zeros(coded_type(dtype), shape, Order::C)?);
         with_number!(dtype, T => match self {
-            Self::Quantise(step) => promote_all(&from, coded.bytes_mut(), |value: T| quantise(value, step)),
+            Self::Quantise { step, shift } => {
+                promote_all(&from, coded.bytes_mut(), |value: T| quantise(value, step) << shift);
+            }
             _ => promote_all(&from, coded.bytes_mut(), promote::<T>),
         });
         Ok(Some(coded))
@@ -61,7 +90,9 @@ impl Conversion {
         decode(&mut coded.view_mut())?;
         out.fill_dense(|to| {
             with_number!(dtype, T => match self {
-                Self::Quantise(step) => demote_all(coded.bytes(), to, |level| restore::<T>(level, step)),
+                Self::Quantise { step, shift } => demote_all(coded.bytes(), to, |coded| {
+                    T::saturating(i128::from(coded >> shift) * i128::from(step))
+                }),
                 _ => demote_all(coded.bytes(), to, |coded| demote::<T>(coded, self == Self::Lossy)),
             });
             Ok(())
@@ -69,8 +100,17 @@ impl Conversion {
     }
 
     fn is_identity(self, dtype: DType) -> bool {
-        coded_type(dtype) == dtype && !matches!(self, Self::Quantise(_))
+        coded_type(dtype) == dtype && !matches!(self, Self::Quantise { .. })
     }
+}
+
+/// A number that no integer's [magnitude](Number::magnitude) exceeds, and as wide as the largest.
+pub(super) fn magnitude_bound(values: &ArrayView<'_>) -> Result<u64> {
+    let bytes = values.dense_bytes()?;
+    Ok(with_number!(values.layout().dtype(), T => {
+        let bound = |piece| numbers::<T>(piece).fold(0, |bound, value| bound | value.magnitude());
+        bytes.par_chunks(THREAD_VALUES * size_of::<T>()).map(bound).reduce(|| 0, |a, b| a | b)
+    }))
 }
 
 // Below, a coded value is passed as its bits, sign-extended.
@@ -139,16 +179,5 @@ fn centre<T: Number>() -> i64 {
 fn quantise<T: Number>(value: T, step: u64) -> i64 {
     let magnitude = value.to_int().unsigned_abs() as u64;
     let level = (magnitude / step + u64::from(magnitude % step > step / 2)) as i64;
-    (if value.to_int() < 0 { -level } else { level }) << level_shift::<T>(step)
-}
-
-fn restore<T: Number>(coded: i64, step: u64) -> T {
-    T::saturating(i128::from(coded >> level_shift::<T>(step)) * i128::from(step))
-}
-
-/// The top bits that no level needs. zfp spends a bit a block on each empty plane above the values,
-/// and none on those below.
-fn level_shift<T: Number>(step: u64) -> u32 {
-    let level_bits = T::BITS.saturating_sub(step.ilog2()) + 2;
-    T::BITS.max(32).saturating_sub(level_bits)
+    if value.to_int() < 0 { -level } else { level }
 }

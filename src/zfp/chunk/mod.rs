@@ -15,7 +15,7 @@ use std::ops::Range;
 
 use self::convert::Conversion;
 use self::repairs::Repairs;
-use self::screen::Screen;
+use self::screen::{Care, Screen};
 use super::bits::BitStream;
 use super::engine::{self, Encoded};
 use super::plan::Plan;
@@ -27,7 +27,7 @@ use crate::device::Engine;
 use crate::io::{FieldReader, FieldWriter};
 use crate::{Array, ArrayView, ArrayViewMut, Layout, Order, Result, Scalar};
 
-/// A payload starts with its stream's length.
+/// A payload starts with its stream's length. If that is 0, the values follow as they are.
 const LENGTH_BYTES: usize = size_of::<u64>();
 
 /// Codes the chunks of one array.
@@ -37,6 +37,14 @@ pub(crate) struct Coder {
     plan: Plan,
     conversion: Conversion,
     screen: Screen,
+}
+
+/// A chunk's values, converted and encoded.
+struct Attempt {
+    /// A prefix, then the stream.
+    bytes: Vec<u8>,
+    conversion: Conversion,
+    encoded: Encoded,
 }
 
 impl Coder {
@@ -59,66 +67,57 @@ impl Coder {
         Ok(Self { field, plan, conversion, screen })
     }
 
-    /// Appends the blocks of the converted values to `prefix`.
-    fn encode_blocks(
+    fn attempt(
         &self,
         engine: Engine<'_>,
-        plan: &Plan,
         values: &ArrayView<'_>,
         prefix: &[u8],
-    ) -> Result<(Vec<u8>, Encoded)> {
-        let converted = self.conversion.forward(values)?;
+    ) -> Result<Attempt> {
+        let conversion = self.conversion.fitted_to(values)?;
+        let converted = conversion.forward(values)?;
         let values = converted.as_ref().map_or_else(|| values.clone(), Array::view);
         let mut stream = BitStream::after(prefix.to_vec());
-        let encoded = engine::encode(engine, plan, &values, &mut stream)?;
-        Ok((stream.bytes, encoded))
+        let encoded =
+            engine::encode(engine, &self.plan.part(values.layout().shape()), &values, &mut stream)?;
+        Ok(Attempt { bytes: stream.bytes, conversion, encoded })
     }
 
-    /// Decodes an area and converts it back, without repairs.
-    fn decode_blocks(
-        &self,
-        engine: Engine<'_>,
-        blocks: Blocks<'_>,
-        area: &[Range<usize>],
-        out: &mut ArrayViewMut<'_>,
-    ) -> Result<()> {
-        self.conversion.backward(out, |coded| blocks.decode(engine, area, coded))
-    }
-
-    /// The stream after `prefix`, its index, and the repairs that it needs.
+    /// The stream after `prefix`, and the repairs that it needs.
     fn encode_and_repair(
         &self,
         engine: Engine<'_>,
         values: &ArrayView<'_>,
         prefix: &[u8],
-    ) -> Result<(Vec<u8>, Option<BlockIndex>, Repairs)> {
+    ) -> Result<(Attempt, Repairs)> {
         let (dtype, shape) = (values.layout().dtype(), values.layout().shape());
-        let plan = self.plan.part(shape);
-        let encode = |values: &ArrayView<'_>| self.encode_blocks(engine, &plan, values, prefix);
-        let trusted = self.screen.encoder_sees_every_risk(values)?;
-        let first_try = match trusted.then(|| encode(values)).transpose()? {
-            Some((bytes, Encoded { index, suspect: false })) => {
-                return Ok((bytes, index, Repairs::default()));
+        let care = self.screen.care(values)?;
+        let first = (care != Care::SetAside).then(|| self.attempt(engine, values, prefix));
+        let first = match first.transpose()? {
+            Some(first) if care == Care::None && !first.encoded.suspect => {
+                return Ok((first, Repairs::default()));
             }
-            first_try => first_try,
+            first => first,
         };
 
         let original = values.dense_bytes()?;
         let mut scratch = Array::zeros(dtype, shape, Order::C)?;
-        scratch.bytes_mut().copy_from_slice(&original);
-        let mut repairs = self.screen.set_aside(&original, &mut scratch);
-        let (bytes, Encoded { index, suspect }) = match first_try {
-            Some(first_try) if repairs.is_empty() => first_try,
-            _ => encode(&scratch.view())?,
+        let mut repairs = match &first {
+            Some(first) if !first.encoded.suspect => Repairs::default(),
+            _ => self.screen.set_aside(&original, &mut scratch),
         };
-        if suspect || !trusted {
-            let stream = &bytes[prefix.len()..];
-            let blocks = Blocks { plan: &plan, stream, start: 0, index: index.as_ref() };
-            self.decode_blocks(engine, blocks, &whole(shape), &mut scratch.view_mut())?;
+        let last = match first {
+            Some(first) if repairs.is_empty() => first,
+            _ => self.attempt(engine, &scratch.view(), prefix)?,
+        };
+        if care != Care::None || last.encoded.suspect {
+            let (stream, index) = (&last.bytes[prefix.len()..], last.encoded.index.as_ref());
+            let blocks = Blocks { plan: &self.plan.part(shape), stream, start: 0, index };
+            let decode = |coded: &mut ArrayViewMut<'_>| blocks.decode(engine, &whole(shape), coded);
+            last.conversion.backward(&mut scratch.view_mut(), decode)?;
             repairs.apply(dtype, scratch.bytes_mut());
             repairs.patches = self.screen.patches(&original, &scratch);
         }
-        Ok((bytes, index, repairs))
+        Ok((last, repairs))
     }
 }
 
@@ -133,23 +132,40 @@ impl ChunkCoder for Coder {
 
     fn min_bytes(&self, shape: &[usize]) -> u64 {
         let block_bits = self.plan.params().min_bits.max(1);
-        LENGTH_BYTES as u64 + self.plan.part(shape).block_count() * u64::from(block_bits) / 8
+        let stream = self.plan.part(shape).block_count() * u64::from(block_bits) / 8;
+        // Values that are stored as they are take at least a byte each.
+        LENGTH_BYTES as u64 + stream.min(shape.iter().product::<usize>() as u64)
     }
 
     fn encode(&self, engine: Engine<'_>, chunk: &ArrayView<'_>, prefix: &[u8]) -> Result<Vec<u8>> {
+        let (dtype, shape) = (chunk.layout().dtype(), chunk.layout().shape());
         let before_stream = [prefix, &[0; LENGTH_BYTES]].concat();
-        let (mut bytes, index, repairs) = self.encode_and_repair(engine, chunk, &before_stream)?;
+        let (Attempt { mut bytes, conversion, encoded }, repairs) =
+            self.encode_and_repair(engine, chunk, &before_stream)?;
         let stream_length = (bytes.len() - before_stream.len()) as u64;
         bytes[prefix.len()..before_stream.len()].copy_from_slice(&stream_length.to_le_bytes());
         let mut fields = FieldWriter::default();
-        if let Some(index) = index {
+        conversion.write(&mut fields);
+        if let Some(index) = &encoded.index {
             index.write(&mut fields);
         }
-        repairs.write(chunk.layout().dtype(), &mut fields);
+        repairs.write(dtype, &mut fields);
         let side = fields.finish();
         bytes.try_reserve_exact(side.len())?;
         bytes.extend(side);
-        Ok(bytes)
+
+        // A fixed rate has the size that was asked for. Any other chunk is kept from growing.
+        let grew = bytes.len() - before_stream.len() > chunk.layout().dense_bytes();
+        if !grew || encoded.index.is_none() {
+            return Ok(bytes);
+        }
+        if conversion == Conversion::Exact {
+            return Ok([&before_stream[..], &chunk.dense_bytes()?].concat());
+        }
+        // Storing the originals would make the decoded values depend on the chunk size.
+        let mut decoded = Array::zeros(dtype, shape, Order::C)?;
+        self.decode(engine, &bytes[prefix.len()..], shape, &whole(shape), &mut decoded.view_mut())?;
+        Ok([&before_stream, decoded.bytes()].concat())
     }
 
     fn decode(
@@ -164,21 +180,27 @@ impl ChunkCoder for Coder {
         let (dtype, plan) = (out.layout().dtype(), self.plan.part(shape));
         let mut fields = FieldReader::new(payload, NAME);
         let stream_length = fields.get_size()?;
+        if stream_length == 0 {
+            let stored = ArrayView::from_bytes(fields.rest(), Layout::new(dtype, shape)?);
+            return out.copy_from(&stored.map_err(|_| fields.malformed())?.region(area)?);
+        }
         let (stream, side) =
             fields.rest().split_at_checked(stream_length).ok_or_else(|| fields.malformed())?;
         let mut fields = FieldReader::new(side, NAME);
+        let conversion = self.conversion.read(&mut fields)?;
         let variable = plan.fixed_block_bits().is_none();
         let index = variable.then(|| BlockIndex::read(&plan, &mut fields)).transpose()?;
         let repairs = Repairs::read(dtype, shape.iter().product(), &mut fields)?;
         fields.finish()?;
 
         let blocks = Blocks { plan: &plan, stream, start: 0, index: index.as_ref() };
+        let decode = |coded: &mut ArrayViewMut<'_>| blocks.decode(engine, area, coded);
         if repairs.is_empty() {
-            return self.decode_blocks(engine, blocks, area, out);
+            return conversion.backward(out, decode);
         }
         let decode_and_repair = |bytes: &mut [u8]| {
             let mut chunk = ArrayViewMut::from_bytes(bytes, Layout::new(dtype, shape)?)?;
-            self.decode_blocks(engine, blocks, area, &mut chunk.region(area)?)?;
+            conversion.backward(&mut chunk.region(area)?, decode)?;
             repairs.apply(dtype, bytes);
             Ok(())
         };

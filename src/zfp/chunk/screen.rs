@@ -5,7 +5,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::block::{Block, Blocks};
-use super::convert::Conversion;
+use super::convert::{Conversion, magnitude_bound};
 use super::repairs::{Repairs, SCALE_SHIFT};
 use crate::number::{Number, THREAD_VALUES, numbers, with_number, within};
 use crate::zfp::Mode;
@@ -15,11 +15,21 @@ use crate::{Array, ArrayView, Result, Scalar};
 /// A value stands out if it is this many times the next largest in its block.
 const OUTLIER_FACTOR: f64 = 256.0;
 /// Integers with this many top bits free cannot overshoot far enough to wrap.
-const SAFE_TOP_BITS: u32 = 4;
+const SAFE_TOP_BITS: usize = 4;
 
 // What is done to a value.
 const KEPT: u8 = 1;
 const SCALED: u8 = 2;
+
+/// The work that keeps a chunk's guarantees.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Care {
+    None,
+    /// Decode the stream, and patch what came back wrong.
+    Check,
+    /// Set values aside before encoding, and check afterwards.
+    SetAside,
+}
 
 /// The guarantees of one array's mode.
 pub(super) struct Screen {
@@ -50,24 +60,28 @@ impl Screen {
         }
     }
 
-    /// Whether the values need no repairs if the encoder finds none of them suspect.
-    pub fn encoder_sees_every_risk(&self, values: &ArrayView<'_>) -> Result<bool> {
+    /// What values need even if the encoder finds none of them suspect.
+    pub fn care(&self, values: &ArrayView<'_>) -> Result<Care> {
         let dtype = values.layout().dtype();
         Ok(match self.conversion {
-            Conversion::Exact => true,
-            _ if self.fill.is_some() => false,
-            Conversion::Quantise(_) => true,
-            _ if !self.reported => false,
+            Conversion::Exact => Care::None,
+            _ if self.fill.is_some() => Care::SetAside,
+            Conversion::Quantise { .. } => Care::None,
+            _ if !self.reported => Care::SetAside,
             // Rounding to 16 bits adds to zfp's error.
-            _ if dtype.is_float() => dtype.size() >= 4 || self.tolerance.is_none(),
-            // Promotion leaves small integers only the top two bits.
-            _ if dtype.size() < 4 => false,
-            _ => with_number!(dtype, T => cannot_wrap::<T>(&values.dense_bytes()?)),
+            _ if dtype.is_float() && dtype.size() < 4 && self.tolerance.is_some() => Care::Check,
+            _ if dtype.is_float() => Care::None,
+            // Promotion leaves small integers only the top two bits to overshoot into.
+            _ if dtype.size() < 4 => Care::Check,
+            _ if magnitude_bound(values)? >> (8 * dtype.size() - SAFE_TOP_BITS) == 0 => Care::None,
+            _ => Care::SetAside,
         })
     }
 
-    /// Makes `values`, a copy of `original`, fit for zfp, and gives the repairs that undo it.
+    /// Fills `values` with a copy of `original` that zfp can hold, and gives the repairs that undo
+    /// the changes.
     pub fn set_aside(&self, original: &[u8], values: &mut Array) -> Repairs {
+        values.bytes_mut().copy_from_slice(original);
         let layout = values.layout().clone();
         with_number!(layout.dtype(), T => self.set_aside_in::<T>(original, values.bytes_mut(), layout.shape()))
     }
@@ -170,12 +184,4 @@ impl Screen {
         // Data that decoded to the fill value would pass for missing.
         (too_far || Some(decoded.bits()) == self.fill) && original.bits() != decoded.bits()
     }
-}
-
-fn cannot_wrap<T: Number>(values: &[u8]) -> bool {
-    values.par_chunks(THREAD_VALUES * size_of::<T>()).all(|piece| {
-        numbers::<T>(piece).fold(0, |any, value| any | value.magnitude())
-            >> (T::BITS - SAFE_TOP_BITS)
-            == 0
-    })
 }
