@@ -4,4 +4,5 @@
 mod command;
 mod common;
 mod cuda;
+mod library;
 mod reference;
