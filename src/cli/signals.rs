@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::sync::OnceLock;
 
-use libc::{SIG_DFL, SIG_IGN, SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTERM, SIGXFSZ};
+use libc::{SIG_DFL, SIG_IGN, SIGABRT, SIGBUS, SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTERM, SIGXFSZ};
 
 /// Fixed slots, because a handler may not lock. No subcommand writes more than two files.
 static UNFINISHED: [OnceLock<CString>; 2] = [const { OnceLock::new() }; 2];
@@ -18,7 +18,8 @@ pub fn install() {
         libc::signal(SIGPIPE, handler);
         // A write past `ulimit -f` then fails like one to a full disk.
         libc::signal(SIGXFSZ, SIG_IGN);
-        for signal in [SIGHUP, SIGINT, SIGQUIT, SIGTERM] {
+        // A failed allocation aborts, and a mapped input that shrinks is a bus error.
+        for signal in [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGABRT, SIGBUS] {
             // What the parent ignores, as `nohup` does, stays ignored.
             if libc::signal(signal, SIG_IGN) != SIG_IGN {
                 libc::signal(signal, handler);

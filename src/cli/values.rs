@@ -77,7 +77,9 @@ impl Values {
     /// Reads all the values. A little-endian file is mapped, not copied.
     pub fn load(self) -> Result<Loaded> {
         let (name, layout) = (self.input.name().to_owned(), self.layout);
-        let mut bytes = self.input.into_bytes(layout.dense_bytes() as u64 + 1)?;
+        let needed = layout.dense_bytes();
+        let mut bytes = self.input.into_bytes(needed as u64 + 1)?;
+        ensure!(bytes.len() <= needed, "{name} is longer than the array's {needed} bytes");
         check_size(&name, &layout, bytes.len())?;
         if self.big_endian {
             let mut swapped = bytes.to_vec();

@@ -53,7 +53,8 @@ impl Folder {
 
     pub fn program(&self, program: &str, args: &str) -> Command {
         let mut command = Command::new(program);
-        command.args(args.split_whitespace()).current_dir(&self.0).env_remove("GPRESS_LOG");
+        command.args(args.split_whitespace()).current_dir(&self.0);
+        command.env_remove("GPRESS_LOG").env_remove("NODEVICE_SELECT");
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }

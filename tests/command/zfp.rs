@@ -13,7 +13,7 @@ use super::{Folder, folder_with, sample};
 static ZFP: LazyLock<String> = LazyLock::new(|| {
     let version = stdout_of(Command::new(env!("CARGO")).arg("-vV"));
     let host = version.lines().find_map(|line| line.strip_prefix("host: ")).unwrap();
-    let args = ["metadata", "--format-version=1", "--offline", "--filter-platform", host];
+    let args = ["metadata", "--format-version=1", "--locked", "--filter-platform", host];
     let metadata: Value =
         serde_json::from_str(&stdout_of(Command::new(env!("CARGO")).args(args))).unwrap();
     let mut packages = metadata["packages"].as_array().unwrap().iter();
