@@ -100,7 +100,7 @@ impl ArrayViewMut<'_> {
         Some(ArrayViewMut { layout: self.layout.folded(shape)?, bytes: self.bytes })
     }
 
-    /// The parts before and from an index of an axis, if the first ends in memory before the second.
+    /// The parts before and from an index of an axis, if they lie in memory in that order.
     pub(crate) fn split(&mut self, axis: usize, at: usize) -> Option<[ArrayViewMut<'_>; 2]> {
         let (mut before, mut after) = (whole(self.layout.shape()), whole(self.layout.shape()));
         (before[axis].end, after[axis].start) = (at, at);

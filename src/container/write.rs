@@ -14,8 +14,8 @@ use crate::{ArrayView, Codec, Device, Fill, Result, Source};
 /// A container's settings that do not depend on the codec.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Options {
-    /// The most bytes of values in a chunk, unless the codec's smallest chunk is larger. It does not
-    /// change the decoded values.
+    /// The most bytes of values in a chunk, unless the codec's smallest chunk is larger. It does
+    /// not change the decoded values.
     pub chunk_bytes: usize,
     /// The value that marks missing data, and comes back exactly.
     pub fill: Fill,
@@ -52,7 +52,8 @@ impl Device {
         concatenate(parts)
     }
 
-    /// Writes the bytes of [`compress_with`](Self::compress_with) in bounded memory, and counts them.
+    /// Writes the bytes of [`compress_with`](Self::compress_with) in bounded memory, and counts
+    /// them.
     ///
     /// `progress` gets the bytes of values done so far.
     pub fn compress_to<'a>(

@@ -14,7 +14,7 @@ const WIDTH_BITS: u32 = 5;
 
 /// What starts a saved index. The last byte is the version.
 const MAGIC: &[u8] = b"\x89GPZIDX\x01";
-/// A stream is recognised by this many windows, so that a region of a large file reads little of it.
+/// A stream is recognised by this many windows, so that a region reads little of a large file.
 const WINDOWS: usize = 256;
 const WINDOW_BYTES: usize = 4096;
 

@@ -78,6 +78,26 @@ fn a_header_under_the_lowest_rate_is_refused() {
 }
 
 #[test]
+fn maxbits_under_the_header_of_a_block_is_refused() {
+    for (min_exponent, words) in [(-1074, "12 bits"), (-1075, "19 bits")] {
+        let result = Format::new(DType::F64, &[4], expert(1, 11, 64, min_exponent));
+        assert_refused(result, ErrorKind::InvalidArgument, &["maxbits 11", words]);
+    }
+}
+
+#[test]
+fn reversible_zero_blocks_are_padded_so_that_c_decodes_them() {
+    let values = from_fn(DType::F32, &[12, 20], |i| if i % 97 == 50 { 1.5 } else { 0.0 });
+    let mode = expert(40, 16658, 64, -1075);
+    let format = Format::new(DType::F32, &[12, 20], mode).unwrap();
+    for (name, device) in devices() {
+        let bytes = format.compress(device, &values.view()).unwrap().bytes;
+        assert_eq!(c_zfp::decompress(&bytes, values.layout(), mode, true), values, "{name}");
+        assert_eq!(device.decompress(&bytes).unwrap(), values, "{name}");
+    }
+}
+
+#[test]
 fn a_stream_of_another_format_is_refused() {
     let mut values = array(&[1f32; 4], &[4]);
     let bytes = c_zfp::compress(&values, Mode::Rate(8.0), true);

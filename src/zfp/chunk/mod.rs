@@ -1,4 +1,4 @@
-//! zfp in a container: a plain stream for each chunk, and beside it whatever the stream cannot hold.
+//! zfp in a container: a plain stream for each chunk, and beside it what the stream cannot hold.
 //!
 //! Clean data is encoded once. If the encoder finds values suspect, those that zfp cannot hold are
 //! set aside ([`screen`]) and the rest are encoded again. If some are still suspect, the stream is

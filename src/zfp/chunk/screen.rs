@@ -82,8 +82,8 @@ impl Screen {
     /// the changes.
     pub fn set_aside(&self, original: &[u8], values: &mut Array) -> Repairs {
         values.bytes_mut().copy_from_slice(original);
-        let layout = values.layout().clone();
-        with_number!(layout.dtype(), T => self.set_aside_in::<T>(original, values.bytes_mut(), layout.shape()))
+        let (layout, values) = (values.layout().clone(), values.bytes_mut());
+        with_number!(layout.dtype(), T => self.set_aside_in::<T>(original, values, layout.shape()))
     }
 
     /// The patches for decoded values that break a guarantee.
@@ -97,8 +97,8 @@ impl Screen {
         values: &mut [u8],
         shape: &[usize],
     ) -> Repairs {
-        let (layer, mut marks) =
-            (shape[1..].iter().product::<usize>(), vec![0; shape.iter().product()]);
+        let layer: usize = shape[1..].iter().product();
+        let mut marks = vec![0; shape[0] * layer];
         let slab = THREAD_VALUES.next_multiple_of(4 * layer);
         let slabs = values.par_chunks_mut(slab * size_of::<T>()).zip(marks.par_chunks_mut(slab));
         slabs.for_each(|(values, marks)| {
