@@ -41,7 +41,8 @@ pub struct CodecArgs {
     #[arg(long, value_name = "E", group = "mode", allow_hyphen_values = true)]
     pub relative: Option<f64>,
     /// Set zfp's four parameters. A MAXBITS or MAXPREC of 0 is no limit
-    #[arg(long, value_name = "MINBITS,MAXBITS,MAXPREC,MINEXP", group = "mode", value_parser = parse_expert)]
+    #[arg(long, value_name = "MINBITS,MAXBITS,MAXPREC,MINEXP", group = "mode")]
+    #[arg(value_parser = parse_expert)]
     pub expert: Option<Params>,
     /// A missing-data value, to be kept exactly and left out of the range, or `none`
     #[arg(long, value_name = "V", allow_hyphen_values = true)]
@@ -59,13 +60,15 @@ pub enum CodecName {
 #[command(next_help_heading = "Device")]
 pub struct DeviceArgs {
     /// Where to run. A backend that is named is used or refused, never swapped
-    #[arg(long, default_value_t, value_parser = one_of::<BackendKind>(BackendKind::ALL.map(BackendKind::name)))]
+    #[arg(long, default_value_t)]
+    #[arg(value_parser = one_of::<BackendKind>(BackendKind::ALL.map(BackendKind::name)))]
     pub backend: BackendKind,
     /// One of several devices: its index, PCI address or part of its name in `gpress devices`
     #[arg(long, value_name = "D")]
     pub device: Option<String>,
     /// The number of CPU threads, or 0 for one a core
-    #[arg(long, value_name = "N", default_value_t, value_parser = value_parser!(u16).range(..=1024))]
+    #[arg(long, value_name = "N", default_value_t)]
+    #[arg(value_parser = value_parser!(u16).range(..=1024))]
     pub threads: u16,
 }
 

@@ -9,6 +9,7 @@ use gpress::{Codec, Device, Options, Source};
 
 use super::args::{ArrayArgs, CodecArgs, DeviceArgs, parse_bytes};
 use super::input::Input;
+use super::is_standard_stream;
 use super::output::Output;
 use super::progress::Progress;
 use super::values::Values;
@@ -82,7 +83,7 @@ impl Compress {
     fn output_path(&self) -> PathBuf {
         self.output.clone().unwrap_or_else(|| {
             let mut path = self.input.clone().into_os_string();
-            if path != "-" {
+            if !is_standard_stream(&self.input) {
                 path.push(".");
                 path.push(if self.bare { BARE_EXTENSION } else { CONTAINER_EXTENSION });
             }

@@ -14,7 +14,7 @@ use super::input::Input;
 use super::output::Output;
 use super::progress::Progress;
 use super::region::Region;
-use super::{has_extension, npy};
+use super::{has_extension, is_standard_stream, npy};
 
 #[derive(Args)]
 pub struct Decompress {
@@ -74,14 +74,15 @@ impl Decompress {
 
     /// A name that says nothing of its format gets .npy, which keeps the type and the shape.
     fn default_output(&self) -> Result<PathBuf> {
-        if self.input == *"-" {
+        if is_standard_stream(&self.input) {
             return Ok(self.input.clone());
         }
         ensure!(
             [CONTAINER_EXTENSION, BARE_EXTENSION]
                 .iter()
                 .any(|known| has_extension(&self.input, known)),
-            "{} ends in neither .{CONTAINER_EXTENSION} nor .{BARE_EXTENSION}: name the output with -o",
+            "{} ends in neither .{CONTAINER_EXTENSION} nor .{BARE_EXTENSION}: \
+             name the output with -o",
             self.input.display()
         );
         let stem = self.input.with_extension("");

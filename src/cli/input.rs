@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use gpress::Reader;
 use memmap2::Mmap;
 
-use super::npy;
+use super::{is_standard_stream, npy};
 
 /// Enough to tell every format apart, and for the longest zfp header.
 const HEAD_BYTES: u64 = 24;
@@ -35,7 +35,7 @@ pub enum Bytes {
 impl Input {
     /// Opens `path`; `-` is standard input.
     pub fn open(path: &Path) -> Result<Self> {
-        let (name, source) = if path == "-" {
+        let (name, source) = if is_standard_stream(path) {
             ensure!(!io::stdin().is_terminal(), "standard input is a terminal, not a pipe");
             ("standard input".to_owned(), Source::pipe(io::stdin()))
         } else {

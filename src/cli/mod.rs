@@ -108,3 +108,8 @@ fn fail(message: &str, status: u8) -> ExitCode {
 fn has_extension(path: &Path, extension: &str) -> bool {
     path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
 }
+
+/// Whether `path` stands for standard input or output.
+fn is_standard_stream(path: &Path) -> bool {
+    path.as_os_str() == "-"
+}

@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, ensure};
 use tempfile::TempPath;
 
+use super::is_standard_stream;
+
 /// A file, a device or standard output. A file that is dropped before [`Output::commit`] vanishes.
 pub struct Output {
     name: String,
@@ -25,7 +27,7 @@ impl Output {
     /// Opens `path` for binary data; `-` is standard output. `force` allows replacing a file and
     /// writing to a terminal.
     pub fn create(path: &Path, force: bool) -> Result<Self> {
-        if path == "-" || path == "/dev/stdout" {
+        if is_standard_stream(path) || path == Path::new("/dev/stdout") {
             ensure!(
                 force || !io::stdout().is_terminal(),
                 "standard output is a terminal: redirect it, name a file, or pass --force"

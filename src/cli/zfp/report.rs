@@ -19,7 +19,8 @@ pub fn sizes(layout: &Layout, stream_bytes: u64) -> String {
     let ratio = general(raw as f64 / stream_bytes as f64, 3);
     let rate = general(8.0 * stream_bytes as f64 / layout.len() as f64, 4);
     format!(
-        "type={type_name} nx={nx} ny={ny} nz={nz} nw={nw} raw={raw} zfp={stream_bytes} ratio={ratio} rate={rate}"
+        "type={type_name} nx={nx} ny={ny} nz={nz} nw={nw} \
+         raw={raw} zfp={stream_bytes} ratio={ratio} rate={rate}"
     )
 }
 
