@@ -1,73 +1,154 @@
 //! Writing and reading bits without branches.
 
-/// The lowest `count` bits, for a count up to 64.
+use std::mem::MaybeUninit;
+
+use rayon::prelude::*;
+
+use crate::Result;
+use crate::zfp::bits::BitStream;
+
+/// The lowest `count` bits, or all.
 #[inline(always)]
-pub(super) fn low_bits(bits: u64, count: usize) -> u64 {
+pub(super) const fn low_bits(bits: u64, count: usize) -> u64 {
     if count < 64 { bits & !(u64::MAX << count) } else { bits }
 }
 
-/// Appends to words that have room for all that is written and one word more.
-pub(super) struct Writer<'a> {
+/// The lowest `count` bits of every field of `width` bits.
+#[inline(always)]
+pub(super) const fn low_in_fields(count: usize, width: usize) -> u64 {
+    let starts = (u128::MAX >> (128 % width)) / ((1 << width) - 1);
+    (starts as u64).wrapping_mul(low_bits(u64::MAX, count))
+}
+
+/// A stream of bits in words that outlast it, for the next one to use.
+#[derive(Clone, Default)]
+pub(super) struct Writer {
+    /// The word that `bits` ends in is zero from there on. Those after it are stale.
+    words: Vec<u64>,
+    bits: usize,
+}
+
+/// Appends to a [`Writer`] that has room.
+pub(super) struct Appender<'a> {
     words: &'a mut [u64],
     /// The word that `position` is in, which is stored only by the next write.
     pending: u64,
     position: usize,
+    end: &'a mut usize,
 }
 
-impl<'a> Writer<'a> {
-    /// Goes on after the first `position` bits.
-    #[inline(always)]
-    pub fn new(words: &'a mut [u64], position: usize) -> Self {
-        Self { pending: low_bits(words[position / 64], position % 64), words, position }
+impl Writer {
+    pub fn clear(&mut self) {
+        self.bits = 0;
     }
 
+    /// Makes room for up to `bits` more.
     #[inline(always)]
-    pub fn position(&self) -> usize {
-        self.position
+    pub fn reserve(&mut self, bits: usize) -> Appender<'_> {
+        let needed = (self.bits + bits) / 64 + 3;
+        if self.words.len() < needed {
+            self.words.resize(needed.next_multiple_of(256), 0);
+        }
+        let pending = low_bits(self.words[self.bits / 64], self.bits % 64);
+        Appender { words: &mut self.words, pending, position: self.bits, end: &mut self.bits }
     }
 
+    /// Fills `bytes` with the bits from `first` on, which is under 8.
+    fn copy(&self, first: usize, bytes: &mut [MaybeUninit<u8>]) {
+        let shifted = |low: u64, high: u64| {
+            ((low >> first) | ((high << 1) << (63 - first))).to_le_bytes().map(MaybeUninit::new)
+        };
+        let (words, rest) = bytes.as_chunks_mut::<8>();
+        let (from, last) = (&self.words[..words.len() + 2], words.len());
+        for (i, word) in words.iter_mut().enumerate() {
+            *word = shifted(from[i], from[i + 1]);
+        }
+        rest.copy_from_slice(&shifted(from[last], from[last + 1])[..rest.len()]);
+    }
+}
+
+impl Appender<'_> {
     /// Appends up to 64 bits. Those above `count` must be zero.
     #[inline(always)]
     pub fn put(&mut self, bits: u64, count: usize) {
-        let filled = self.position % 64;
+        let (before, filled) = (self.position / 64, self.position % 64);
         let word = self.pending | (bits << filled);
-        self.words[self.position / 64] = word;
-        let spilled = (bits >> 1) >> (63 - filled);
-        self.pending = std::hint::select_unpredictable(filled + count >= 64, spilled, word);
+        self.words[before] = word;
         self.position += count;
+        let spilled = (bits >> 1) >> (63 - filled);
+        self.pending = std::hint::select_unpredictable(self.position / 64 == before, word, spilled);
     }
 
-    /// Pads with zeros, or takes bits back, to end at `end`. All bits are then in the words.
     #[inline(always)]
-    pub fn end_at(&mut self, end: usize) {
-        while self.position < end {
-            self.put(0, 64);
+    pub fn put_zeros(&mut self, mut count: usize) {
+        while count > 0 {
+            self.put(0, count.min(64));
+            count -= count.min(64);
         }
+    }
+
+    #[inline(always)]
+    pub fn finish(mut self) {
         self.put(0, 0);
-        self.pending = low_bits(self.words[end / 64], end % 64);
-        self.position = end;
+        self.words[self.position / 64 + 1] = 0;
+        *self.end = self.position;
     }
 }
 
-/// The bits that [`peek`] is sure to give.
+/// Appends streams to `out`. Threads share the copying, and with it the faults on fresh pages.
+pub(super) fn join(parts: &[Writer], out: &mut BitStream) -> Result<()> {
+    let bits: u64 = parts.iter().map(|part| part.bits as u64).sum();
+    let len = (out.bits + bits).div_ceil(8) as usize;
+    out.bytes.try_reserve(len - out.bytes.len())?;
+    // Each part gets the bytes that start in it. Its first few bits complete an earlier byte.
+    let (mut free, mut start) = (out.bytes.spare_capacity_mut(), out.bits);
+    let mut copies = Vec::new();
+    for part in parts {
+        let head = (start.wrapping_neg() % 8) as usize;
+        let bytes;
+        (bytes, free) = free.split_at_mut(part.bits.saturating_sub(head).div_ceil(8));
+        copies.push((part, head, bytes));
+        start += part.bits as u64;
+    }
+    match &mut copies[..] {
+        [(part, head, bytes)] => part.copy(*head, bytes),
+        copies => copies.par_iter_mut().for_each(|(part, head, bytes)| part.copy(*head, bytes)),
+    }
+    // SAFETY: every new byte starts in one part, which filled it.
+    unsafe { out.bytes.set_len(len) };
+    for part in parts {
+        out.bytes[(out.bits / 8) as usize] |= (part.words[0] << (out.bits % 8)) as u8;
+        out.bits += part.bits as u64;
+    }
+    Ok(())
+}
+
+/// The bits that [`Window::peek`] is sure to give.
 pub(super) const PEEK_BITS: usize = 57;
 
-/// At least [`PEEK_BITS`] bits from `bit` on. Zeros follow the end.
-#[inline(always)]
-pub(super) fn peek(bytes: &[u8], bit: usize) -> u64 {
-    match bytes.get(bit / 8..bit / 8 + 8) {
-        Some(window) => bytemuck::pod_read_unaligned::<u64>(window) >> (bit % 8),
-        None => peek_at_end(bytes, bit),
+/// More bytes than any block's planes take, so that reading them needs no checks.
+#[derive(Clone, Copy)]
+pub(super) struct Window<'a>(&'a [u8; WINDOW_BYTES]);
+
+pub(super) const WINDOW_BYTES: usize = WINDOW_BITS / 8 + 16;
+const WINDOW_BITS: usize = 1 << 15;
+
+impl<'a> Window<'a> {
+    /// Starts at the byte that holds `bit`. The stream must be padded to reach far enough.
+    #[inline(always)]
+    pub fn new(stream: &'a [u8], bit: usize) -> Self {
+        Self(stream[bit / 8..].first_chunk().expect("the stream is padded"))
     }
-}
 
-#[cold]
-fn peek_at_end(bytes: &[u8], bit: usize) -> u64 {
-    crate::zfp::bits::word_at(bytes, bit as u64)
-}
+    /// At least [`PEEK_BITS`] bits from `bit` on.
+    #[inline(always)]
+    pub fn peek(self, bit: usize) -> u64 {
+        bytemuck::pod_read_unaligned::<u64>(&self.0[bit % WINDOW_BITS / 8..][..8]) >> (bit % 8)
+    }
 
-/// `count` bits from `bit` on, up to 64.
-#[inline(always)]
-pub(super) fn read(bytes: &[u8], bit: usize, count: usize) -> u64 {
-    low_bits(peek(bytes, bit) | (peek(bytes, bit + 32) << 32), count)
+    /// The 64 bits from `bit` on.
+    #[inline(always)]
+    pub fn word(self, bit: usize) -> u64 {
+        self.peek(bit) | (self.peek(bit / 8 * 8 + 8) << (8 - bit % 8))
+    }
 }

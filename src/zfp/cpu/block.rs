@@ -1,212 +1,218 @@
 //! A block in the stream: a header, the planes, and padding.
 //!
-//! | mode       | floats                                             | integers      |
-//! |------------|----------------------------------------------------|---------------|
-//! | lossy      | 0 if all are zero; or 1, exponent                  | no header     |
-//! | reversible | 0; or 1, 0, exponent, precision; or 1, 1, precision | precision     |
+//! | mode       | header of floats                                    | of integers |
+//! |------------|-----------------------------------------------------|-------------|
+//! | lossy      | 0 if all are zero; or 1, exponent                   | none        |
+//! | reversible | 0; or 1, 0, exponent, precision; or 1, 1, precision | precision   |
 
-use super::bitio::{Writer, low_bits, peek};
+use fearless_simd::prelude::*;
+
+use super::bitio::{Window, Writer};
 use super::cast::REINTERPRETED;
-use super::isa::{Isa, dispatch};
-use super::lanes::{LANES, Lanes};
-use super::planes;
-use crate::zfp::params::exponent_bits;
+use super::isa::BitOps;
+use super::planes::{self, Code, Codes};
+use super::vector::{GROUP, Words};
 use crate::zfp::plan::Plan;
 
-/// Up to [`LANES`] blocks, between the transforms and the stream.
-pub(super) struct Batch {
-    /// The lanes in use.
-    pub count: usize,
-    /// Biased, or [`REINTERPRETED`]. Integers have none.
-    pub exponents: Lanes<u32>,
-    /// The planes down to the last that is not empty. Only the reversible encoder needs them.
-    pub depths: Lanes<u32>,
-    pub planes: Vec<Lanes<u64>>,
-    /// The bit of the stream after each block.
-    pub ends: Lanes<usize>,
-}
-
-impl Batch {
-    pub fn new(plan: &Plan) -> Self {
-        let planes = vec![[0; LANES]; plan.block_size() as usize * plan.dtype().size() / 8];
-        Self { count: 0, exponents: [0; LANES], depths: [0; LANES], planes, ends: [0; LANES] }
-    }
-}
+/// The words of the largest block's planes.
+pub(super) const MOST_WORDS: usize = 256;
 
 /// A plan's rules for one block.
 #[derive(Clone, Copy)]
-pub(super) struct Coder {
+pub(super) struct Coder<S> {
+    simd: S,
     dims: usize,
     reversible: bool,
-    exponent_bits: usize,
-    precision_bits: usize,
-    max_precision: i64,
-    /// A lossy block of floats has this many more planes than its biased exponent.
-    extra_planes: i64,
+    /// Zero for integers.
+    exponent_bits: u32,
+    precision_bits: u32,
+    max_precision: u64,
+    /// A lossy block of floats has as many planes as its biased exponent is above this.
+    exponent_floor: i64,
     min_bits: usize,
     max_bits: usize,
 }
 
-/// Calls a method with the block size as a constant, compiled for the best instruction set.
+/// A group's blocks, ready to be coded.
+pub(super) struct Group<'a, S: Simd> {
+    /// Biased, or [`REINTERPRETED`].
+    pub exponents: Words<S>,
+    /// The planes down to the last that is not empty, if reversible.
+    pub depths: Words<S>,
+    pub planes: &'a [Words<S>],
+}
+
+/// What a block's header says.
+struct Header {
+    exponent: u64,
+    precision: u64,
+    bits: u32,
+}
+
+/// Evaluates `$body` in the coder's instruction set, with the block size as a constant.
 macro_rules! specialise {
-    ($coder:ident.$method:ident($($argument:expr),*)) => {
+    ($coder:ident, $size:ident => $body:expr) => {
+        specialise!($coder, $size, $body, 1 => 4, 2 => 16, 3 => 64, _ => 256)
+    };
+    ($coder:ident, $size:ident, $body:expr, $($dims:pat => $values:literal),+) => {
         match $coder.dims {
-            1 => dispatch(#[inline(always)] |isa| $coder.$method::<4>(isa, $($argument),*)),
-            2 => dispatch(#[inline(always)] |isa| $coder.$method::<16>(isa, $($argument),*)),
-            3 => dispatch(#[inline(always)] |isa| $coder.$method::<64>(isa, $($argument),*)),
-            _ => dispatch(#[inline(always)] |isa| $coder.$method::<256>(isa, $($argument),*)),
+            $($dims => $coder.simd.vectorize(#[inline(always)] move || {
+                const $size: usize = $values;
+                $body
+            }),)+
         }
     };
 }
 
-impl Coder {
-    pub fn new(plan: &Plan) -> Self {
+impl<S: Simd> Coder<S> {
+    pub fn new(simd: S, plan: &Plan) -> Self {
         let (params, word_bits) = (plan.params(), 8 * plan.dtype().size() as u32);
-        let exponent_bits = exponent_bits(plan.dtype()) as usize;
+        let exponent_bits = plan.dtype().exponent_bits();
         let bias = (1 << exponent_bits) / 2 - 1;
+        let exponent_floor = i64::from(params.min_exponent) + bias - 2 * (plan.dims() as i64 + 1);
         Self {
+            simd,
             dims: plan.dims(),
             reversible: params.is_reversible(),
             exponent_bits,
-            precision_bits: word_bits.ilog2() as usize,
+            precision_bits: word_bits.ilog2(),
             max_precision: params.max_precision.min(word_bits).into(),
-            extra_planes: 2 * plan.dims() as i64 + 2 - bias - i64::from(params.min_exponent),
+            exponent_floor: if exponent_bits > 0 { exponent_floor } else { -64 },
             min_bits: params.min_bits as usize,
             max_bits: plan.max_block_bits() as usize,
         }
     }
 
-    /// The words that must follow the stream's end before a batch is encoded.
-    pub fn room(&self) -> usize {
-        // The plane that crosses a block's limit is written whole: under 16 words.
-        LANES * self.max_bits / 64 + 16
+    /// Appends as many blocks as there are `lengths`, and fills those in.
+    #[inline(never)]
+    pub fn encode(
+        &self,
+        group: &Group<'_, S>,
+        buffer: &mut [Code<S>],
+        out: &mut Writer,
+        lengths: &mut [u16],
+    ) {
+        specialise!(self, SIZE => {
+            let mut codes = Codes::new(self.simd, buffer, self.max_bits as u64);
+            let precision = self.write_headers(group, &mut codes);
+            planes::write::<SIZE, S>(group.planes, precision, &mut codes);
+            let (codes, unused) = codes.finish();
+            let mut out = out.reserve(GROUP * self.max_bits);
+            for (lane, length) in (0..GROUP).zip(lengths) {
+                let used = self.max_bits - unused[lane] as usize;
+                for code in codes {
+                    out.put(code.bits[lane], code.counts[lane] as usize);
+                }
+                out.put_zeros(self.min_bits.saturating_sub(used));
+                *length = used.max(self.min_bits) as u16;
+            }
+            out.finish();
+        });
     }
 
-    /// Appends the batch at bit `start` of `words`.
-    pub fn encode(self, batch: &mut Batch, words: &mut [u64], start: usize) {
-        specialise!(self.encode_blocks(batch, words, start));
-    }
-
-    /// Fills the batch from bit `start` on. Zeros follow the end of the stream.
-    pub fn decode(self, batch: &mut Batch, stream: &[u8], start: usize) {
-        specialise!(self.decode_blocks(batch, stream, start));
-    }
-
-    /// Like [`Self::decode`], but finds only the blocks' ends.
-    pub fn skim(self, batch: &mut Batch, stream: &[u8], start: usize) {
-        specialise!(self.skim_blocks(batch, stream, start));
-    }
-
-    #[inline(always)]
-    fn encode_blocks<const SIZE: usize>(
-        self,
-        isa: Isa,
-        batch: &mut Batch,
-        words: &mut [u64],
+    /// Reads as many blocks of a group as there are `lengths`, from bit `start` on, and gives the
+    /// bit after them.
+    #[inline(never)]
+    pub fn decode(
+        &self,
+        stream: &[u8],
         start: usize,
-    ) {
-        let mut out = Writer::new(words, start);
-        for lane in 0..batch.count {
-            let start = out.position();
-            let limit = start + self.max_bits;
-            let precision = self.write_header(batch.exponents[lane], batch.depths[lane], &mut out);
-            planes::encode::<SIZE>(isa, &batch.planes, lane, precision, limit, &mut out);
-            out.end_at(out.position().max(start + self.min_bits).min(limit));
-            batch.ends[lane] = out.position();
-        }
+        lengths: &mut [u16],
+        exponents: &mut [u64; GROUP],
+        planes: &mut [Words<S>; MOST_WORDS],
+    ) -> usize {
+        specialise!(self, SIZE => {
+            let (ops, mut start) = (BitOps::new(self.simd), start);
+            planes[..SIZE << self.precision_bits >> 6].fill(Words::splat(self.simd, 0));
+            for (lane, length) in (0..GROUP).zip(lengths) {
+                let deposit = |bits: u64, word: usize| planes[word % MOST_WORDS][lane] |= bits;
+                let (exponent, bits) = self.read::<SIZE>(ops, stream, start, deposit);
+                (exponents[lane], *length, start) = (exponent, bits as u16, start + bits);
+            }
+            start
+        })
     }
 
-    #[inline(always)]
-    fn decode_blocks<const SIZE: usize>(
-        self,
-        isa: Isa,
-        batch: &mut Batch,
-        stream: &[u8],
-        mut position: usize,
-    ) {
-        let planes = batch.planes.as_mut_slice();
-        planes.fill([0; LANES]);
-        for lane in 0..batch.count {
-            let deposit = |bits: u64, at: usize| planes[at / 64][lane] |= bits << (at % 64);
-            (batch.exponents[lane], position) = self.read::<SIZE>(isa, stream, position, deposit);
-            batch.ends[lane] = position;
-        }
+    /// Like [`Self::decode`], for any number of blocks, but finds only their lengths.
+    pub fn skim(&self, stream: &[u8], start: usize, lengths: &mut [u16]) -> usize {
+        specialise!(self, SIZE => {
+            let (ops, mut start) = (BitOps::new(self.simd), start);
+            for length in lengths {
+                let (_, bits) = self.read::<SIZE>(ops, stream, start, |_, _| {});
+                (*length, start) = (bits as u16, start + bits);
+            }
+            start
+        })
     }
 
-    #[inline(always)]
-    fn skim_blocks<const SIZE: usize>(
-        self,
-        isa: Isa,
-        batch: &mut Batch,
-        stream: &[u8],
-        mut position: usize,
-    ) {
-        for end in &mut batch.ends[..batch.count] {
-            position = self.read::<SIZE>(isa, stream, position, |_, _| {}).1;
-            *end = position;
-        }
-    }
-
-    /// The exponent and the end of the block at `start`.
+    /// The exponent and the length of the block at `start`.
     #[inline(always)]
     fn read<const SIZE: usize>(
-        self,
-        isa: Isa,
+        &self,
+        ops: BitOps,
         stream: &[u8],
         start: usize,
         deposit: impl FnMut(u64, usize),
-    ) -> (u32, usize) {
-        let (exponent, precision, used) = self.read_header(peek(stream, start));
-        let limit = start + self.max_bits;
-        let end = planes::decode::<SIZE>(isa, stream, start + used, precision, limit, deposit);
-        (exponent, end.max(start + self.min_bits))
-    }
-
-    #[inline(always)]
-    fn lossy_precision(self, exponent: u32) -> usize {
-        (i64::from(exponent) + self.extra_planes).max(0).min(self.max_precision) as usize
+    ) -> (u64, usize) {
+        let (window, start) = (Window::new(stream, start), start % 8);
+        let Header { exponent, precision, bits } = self.read_header(window.peek(start));
+        let bits = start + bits as usize..start + self.max_bits;
+        let mut length =
+            planes::read::<SIZE>(ops, window, bits, precision as usize, deposit) - start;
+        // Kept a branch, so that at a fixed rate the processor starts on the next block early.
+        if length <= self.min_bits {
+            std::hint::black_box(());
+            length = self.min_bits;
+        }
+        (exponent, length)
     }
 
     /// Gives the number of planes that follow.
     #[inline(always)]
-    fn write_header(self, exponent: u32, depth: u32, out: &mut Writer<'_>) -> usize {
+    fn write_headers(&self, group: &Group<'_, S>, codes: &mut Codes<'_, S>) -> Words<S> {
+        let (exponents, zero) = (group.exponents, Words::splat(self.simd, 0));
         let is_float = self.exponent_bits > 0;
-        if is_float && (exponent == 0 || self.lossy_precision(exponent) == 0) {
-            out.put(0, 1);
-            return 0;
+        let flags = u32::from(is_float) << u32::from(self.reversible);
+        let mut header = (exponents << flags) | u64::from(is_float);
+        let mut bits = zero + u64::from(flags + self.exponent_bits);
+        let precision;
+        if self.reversible {
+            let reinterpreted = exponents.simd_eq(REINTERPRETED);
+            precision = group.depths.min(self.max_precision).max(1);
+            bits = reinterpreted.select(zero + 2, bits);
+            header = reinterpreted.select(zero + 0b11, header) | ((precision - 1) << bits);
+            bits += u64::from(self.precision_bits);
+        } else {
+            let planes = exponents.bitcast::<fearless_simd::i64x8<S>>() - self.exponent_floor;
+            precision = planes.max(0).min(self.max_precision as i64).bitcast();
         }
-        match (is_float, self.reversible) {
-            (false, false) => return self.max_precision as usize,
-            (true, false) => {
-                out.put(0b1 | (u64::from(exponent) << 1), 1 + self.exponent_bits);
-                return self.lossy_precision(exponent);
-            }
-            (false, true) => {}
-            (true, true) if exponent == REINTERPRETED => out.put(0b11, 2),
-            (true, true) => out.put(0b01 | (u64::from(exponent) << 2), 2 + self.exponent_bits),
-        }
-        let precision = i64::from(depth).min(self.max_precision).max(1);
-        out.put(precision as u64 - 1, self.precision_bits);
-        precision as usize
+        let all_zero = (exponents.min(precision) + u64::from(!is_float)).simd_eq(0);
+        codes.push(all_zero.select(zero, header), all_zero.select(zero + 1, bits));
+        all_zero.select(zero, precision)
     }
 
-    /// Gives the exponent, the number of planes that follow, and the header's length.
     #[inline(always)]
-    fn read_header(self, window: u64) -> (u32, usize, usize) {
+    fn read_header(&self, window: u64) -> Header {
         let is_float = self.exponent_bits > 0;
-        let exponent_at = |bit: usize| low_bits(window >> bit, self.exponent_bits) as u32;
-        let (exponent, used) = match (is_float, self.reversible) {
-            (true, _) if window & 1 == 0 => return (0, 0, 1),
-            (false, false) => return (0, self.max_precision as usize, 0),
-            (true, false) => {
-                let exponent = exponent_at(1);
-                return (exponent, self.lossy_precision(exponent), 1 + self.exponent_bits);
-            }
-            (false, true) => (0, 0),
-            (true, true) if window & 2 != 0 => (REINTERPRETED, 2),
-            (true, true) => (exponent_at(2), 2 + self.exponent_bits),
+        if is_float && window & 1 == 0 {
+            return Header { exponent: 0, precision: 0, bits: 1 };
+        }
+        let field = |first: u32, bits: u32| (window >> first) & ((1 << bits) - 1);
+        if !self.reversible {
+            let exponent = field(1, self.exponent_bits);
+            let precision =
+                ((exponent as i64 - self.exponent_floor).max(0) as u64).min(self.max_precision);
+            return Header { exponent, precision, bits: u32::from(is_float) + self.exponent_bits };
+        }
+        let (exponent, bits) = match is_float {
+            true if window & 0b10 != 0 => (REINTERPRETED, 2),
+            true => (field(2, self.exponent_bits), 2 + self.exponent_bits),
+            false => (0, 0),
         };
-        let precision = low_bits(window >> used, self.precision_bits) as usize + 1;
-        (exponent, precision, used + self.precision_bits)
+        Header {
+            exponent,
+            precision: field(bits, self.precision_bits) + 1,
+            bits: bits + self.precision_bits,
+        }
     }
 }

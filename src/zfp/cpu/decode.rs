@@ -1,17 +1,23 @@
 //! Decoding: each thread needs only the bit at which its piece starts.
 
-use std::num::Wrapping;
 use std::sync::OnceLock;
 
-use super::block::{Batch, Coder};
-use super::grid::{Grid, SharedBytes};
+use fearless_simd::prelude::*;
+use fearless_simd::{i32x16, i64x8};
+
+use super::bitio::WINDOW_BYTES;
+use super::block::{Coder, MOST_WORDS};
+use super::cast;
 use super::isa::dispatch;
-use super::lanes::{LANES, Word};
-use super::piece::{Piece, Tally};
-use super::{cast, lift, transpose};
+use super::lift::Lifting;
+use super::piece::{Piece, is_parallel};
+use super::tile::{SharedBytes, Tile};
+use super::transpose::Transposition;
+use super::vector::{GROUP, Vector, Words};
 use crate::zfp::BlockIndex;
+use crate::zfp::engine::check_bytes;
 use crate::zfp::plan::Plan;
-use crate::{Error, Layout, Result};
+use crate::{Layout, Result};
 
 /// Decodes the blocks from bit `start` on into `out`, densely in C order.
 pub(crate) fn decode(
@@ -21,119 +27,154 @@ pub(crate) fn decode(
     index: Option<&BlockIndex>,
     out: &mut [u8],
 ) -> Result<()> {
-    let grid = Grid::new(&Layout::new(plan.dtype(), plan.shape())?);
+    let layout = Layout::new(plan.dtype(), plan.shape())?;
     let (pieces, out) = (Piece::all(plan), SharedBytes::new(out));
-    let decode_piece = match plan.dtype().size() {
-        4 => decode_piece::<Wrapping<i32>>,
-        _ => decode_piece::<Wrapping<i64>>,
-    };
+    // Gives the bit after the piece.
     let decode = |piece: &Piece, start: u64| {
+        let mut source = Source::new(stream, start, piece);
         // SAFETY: pieces do not overlap, and each is decoded once.
-        let (bits, lengths) = unsafe { decode_piece(plan, stream, start, piece, &grid, &out) }?;
+        let lengths = dispatch!(simd => unsafe {
+            match plan.dtype().size() {
+                4 => decode_piece::<_, i32x16<_>>(simd, &mut source, piece, &layout, &out),
+                _ => decode_piece::<_, i64x8<_>>(simd, &mut source, piece, &layout, &out),
+            }
+        });
+        let end = source.finish()?;
         match index {
-            Some(index) if index.lengths[piece.runs.clone()] != lengths => {
+            Some(index) if index.lengths[piece.runs.clone()] != piece.run_lengths(&lengths) => {
                 Err(BlockIndex::mismatch())
             }
-            _ => Ok(bits),
+            _ => Ok(end),
         }
     };
-    if !super::is_parallel(&pieces) {
-        return pieces
-            .iter()
-            .try_fold(start, |start, piece| Ok(start + decode(piece, start)?))
-            .map(drop);
+    if !is_parallel(&pieces) {
+        return pieces.iter().try_fold(start, |start, piece| decode(piece, start)).map(drop);
     }
     // One thread finds where the pieces start, by skimming if it must, and the others follow it.
-    let bits = |piece: &Piece, start: u64| match (plan.fixed_block_bits(), index) {
-        (Some(bits), _) => Ok(piece.blocks.len() as u64 * u64::from(bits)),
-        (_, Some(index)) => {
-            Ok(index.lengths[piece.runs.clone()].iter().map(|&bits| u64::from(bits)).sum())
-        }
-        _ => skim_piece(plan, stream, start, piece).map(|(bits, _)| bits),
+    let end = |piece: &Piece, start: u64| match (plan.fixed_block_bits(), index) {
+        (Some(_), _) => Ok(start + piece.plan.max_bits()),
+        (_, Some(index)) => Ok(index.lengths[piece.runs.clone()]
+            .iter()
+            .fold(start, |end, &bits| end + u64::from(bits))),
+        _ => skim_piece(stream, start, piece).map(|(end, _)| end),
     };
     let results = vec![OnceLock::new(); pieces.len()];
     let found = rayon::scope(|scope| {
         pieces.iter().zip(&results).try_fold(start, |start, (piece, result)| {
             scope.spawn(move |_| _ = result.set(decode(piece, start)));
-            Ok(start + bits(piece, start)?)
+            end(piece, start)
         })
     });
-    results
-        .into_iter()
-        .filter_map(OnceLock::into_inner)
-        .chain([found])
-        .try_for_each(|result| result.map(drop))
+    // The first error in the stream is the one that a single thread gives.
+    let results = results.into_iter().filter_map(OnceLock::into_inner);
+    results.chain([found]).try_for_each(|result| result.map(drop))
 }
 
 /// Builds the index of the blocks from bit `start` on, without reconstructing their values.
 pub(crate) fn skim(plan: &Plan, stream: &[u8], mut start: u64) -> Result<BlockIndex> {
     let mut index = BlockIndex::default();
     for piece in Piece::all(plan) {
-        let (bits, lengths) = skim_piece(plan, stream, start, &piece)?;
-        index.lengths.extend(lengths);
-        start += bits;
+        let lengths;
+        (start, lengths) = skim_piece(stream, start, &piece)?;
+        index.lengths.extend(piece.run_lengths(&lengths));
     }
     Ok(index)
 }
 
-fn skim_piece(plan: &Plan, stream: &[u8], start: u64, piece: &Piece) -> Result<(u64, Vec<u16>)> {
-    let coder = Coder::new(plan);
-    walk(plan, stream, start, piece, |batch, stream, position, _| {
-        coder.skim(batch, stream, position)
-    })
+/// Gives the bit after the piece, and its blocks' lengths.
+fn skim_piece(stream: &[u8], start: u64, piece: &Piece) -> Result<(u64, Vec<u16>)> {
+    let mut source = Source::new(stream, start, piece);
+    let mut lengths = vec![0; piece.plan.block_count() as usize];
+    // In parts, so that little is copied near the stream's end.
+    for lengths in lengths.chunks_mut((1 << 14) / piece.plan.block_size() as usize) {
+        source.read(lengths.len(), |bytes, start| {
+            dispatch!(simd => Coder::new(simd, &piece.plan).skim(bytes, start, lengths))
+        });
+    }
+    Ok((source.finish()?, lengths))
 }
 
+/// Gives the blocks' lengths.
+///
 /// # Safety
 ///
 /// No other thread may decode the same piece into `out` at the same time.
-unsafe fn decode_piece<W: Word>(
-    plan: &Plan,
-    stream: &[u8],
-    start: u64,
+#[inline(always)]
+unsafe fn decode_piece<S: Simd, V: Vector<S>>(
+    simd: S,
+    source: &mut Source<'_>,
     piece: &Piece,
-    grid: &Grid,
+    layout: &Layout,
     out: &SharedBytes<'_>,
-) -> Result<(u64, Vec<u16>)> {
-    let coder = Coder::new(plan);
-    let mut values = vec![[W::ZERO; LANES]; plan.block_size() as usize];
-    walk(plan, stream, start, piece, |batch, stream, position, blocks| {
-        coder.decode(batch, stream, position);
-        dispatch(
+) -> Vec<u16> {
+    let plan = &piece.plan;
+    let (lifting, transposition) = (Lifting::new(plan), Transposition::new(plan.dims()));
+    let (coder, mut tile) = (Coder::new(simd, plan), Tile::new(layout, &piece.ranges));
+    let size = plan.block_size() as usize;
+    let (rows, planes) = (
+        &mut vec![V::fill(simd, 0); size][..],
+        &mut vec![Words::splat(simd, 0); size + MOST_WORDS][..],
+    );
+    let (mut exponents, mut lengths) = ([[0; GROUP]; 2], vec![0; plan.block_count() as usize]);
+    for (number, lengths) in lengths.chunks_mut(tile.blocks()).enumerate() {
+        source.read(
+            lengths.len(),
             #[inline(always)]
-            |_| {
-                transpose::inverse(&batch.planes, plan.dims(), &mut values);
-                lift::inverse(&mut values, plan.dims(), plan.params().is_reversible());
-                if plan.dtype().is_float() {
-                    cast::inverse(&mut values, &batch.exponents);
+            |bytes, mut position| {
+                for (batch, lengths) in lengths.chunks_mut(V::LEN).enumerate() {
+                    for (group, lengths) in lengths.chunks_mut(GROUP).enumerate() {
+                        let planes = planes[group * size / 2..]
+                            .first_chunk_mut()
+                            .expect("there are spare words");
+                        position =
+                            coder.decode(bytes, position, lengths, &mut exponents[group], planes);
+                    }
+                    transposition.inverse(simd, planes, rows);
+                    lifting.inverse(rows);
+                    if plan.dtype().is_float() {
+                        cast::inverse(
+                            rows,
+                            V::from_lanes(simd, |lane| exponents.as_flattened()[lane]),
+                        );
+                    }
+                    tile.store(batch, rows);
                 }
-                // SAFETY: the blocks belong to the piece, which is this thread's alone.
-                unsafe { grid.scatter(&mut values, blocks, out) };
+                position
             },
         );
-    })
+        // SAFETY: the piece is this thread's alone.
+        unsafe { tile.scatter(out, number) };
+    }
+    lengths
 }
 
-/// Lets `read` find the ends of each batch's blocks. Gives the piece's bits and its runs' lengths.
-fn walk(
-    plan: &Plan,
-    stream: &[u8],
-    start: u64,
-    piece: &Piece,
-    mut read: impl FnMut(&mut Batch, &[u8], usize, std::ops::Range<usize>),
-) -> Result<(u64, Vec<u16>)> {
-    let (rest, first) =
-        (stream.get((start / 8) as usize..).unwrap_or_default(), (start % 8) as usize);
-    let (mut batch, mut tally) = (Batch::new(plan), Tally::new(plan, piece, first));
-    for blocks in piece.batches() {
-        batch.count = blocks.len();
-        read(&mut batch, rest, tally.position, blocks);
-        tally.add(&batch);
+/// A place in the stream. Zeros follow its end, which is checked only afterwards.
+struct Source<'a> {
+    stream: &'a [u8],
+    position: u64,
+    max_block_bits: usize,
+    padded: Vec<u8>,
+}
+
+impl<'a> Source<'a> {
+    fn new(stream: &'a [u8], position: u64, piece: &Piece) -> Self {
+        let max_block_bits = piece.plan.max_block_bits() as usize;
+        Self { stream, position, max_block_bits, padded: Vec::new() }
     }
-    if tally.position.div_ceil(8) > rest.len() {
-        return Err(Error::corrupt(format!(
-            "the zfp stream is truncated: its {} bytes end before its last block",
-            stream.len()
-        )));
+
+    /// Lets `read` take some blocks from a bit of some bytes, and goes on from the bit it gives.
+    #[inline(always)]
+    fn read(&mut self, blocks: usize, read: impl FnOnce(&[u8], usize) -> usize) {
+        let mut bytes = self.stream.get((self.position / 8) as usize..).unwrap_or_default();
+        if bytes.len() <= (blocks * self.max_block_bits).div_ceil(8) + WINDOW_BYTES {
+            bytes.clone_into(&mut self.padded);
+            self.padded.extend([0; WINDOW_BYTES]);
+            bytes = &self.padded;
+        }
+        self.position = self.position / 8 * 8 + read(bytes, (self.position % 8) as usize) as u64;
     }
-    Ok(((tally.position - first) as u64, tally.lengths))
+
+    fn finish(self) -> Result<u64> {
+        check_bytes(self.position, self.stream.len() as u64).map(|()| self.position)
+    }
 }

@@ -1,15 +1,19 @@
 //! Encoding: threads code pieces into buffers of their own, which are then joined.
 
-use std::num::Wrapping;
-
+use fearless_simd::prelude::*;
+use fearless_simd::{i32x16, i64x8};
 use rayon::prelude::*;
 
-use super::block::{Batch, Coder};
-use super::grid::Grid;
+use super::bitio::{Writer, join};
+use super::block::{Coder, Group};
+use super::cast;
 use super::isa::dispatch;
-use super::lanes::{LANES, Lanes, Word};
-use super::piece::{Piece, Tally};
-use super::{cast, lift, transpose};
+use super::lift::Lifting;
+use super::piece::{Piece, is_parallel};
+use super::planes::Code;
+use super::tile::Tile;
+use super::transpose::{Transposition, depths};
+use super::vector::{GROUP, Vector, Words};
 use crate::zfp::BlockIndex;
 use crate::zfp::bits::BitStream;
 use crate::zfp::engine::Encoded;
@@ -21,86 +25,86 @@ const PIECES_PER_THREAD: usize = 16;
 
 /// Appends the blocks of `values`, which has the plan's type and shape.
 pub(crate) fn encode(plan: &Plan, values: &ArrayView<'_>, out: &mut BitStream) -> Result<Encoded> {
-    let encode_piece = match plan.dtype().size() {
-        4 => encode_piece::<Wrapping<i32>>,
-        _ => encode_piece::<Wrapping<i64>>,
+    let encode_piece = |(piece, part): (&Piece, &mut Writer)| {
+        dispatch!(simd => match plan.dtype().size() {
+            4 => encode_piece::<_, i32x16<_>>(simd, values, piece, part),
+            _ => encode_piece::<_, i64x8<_>>(simd, values, piece, part),
+        })
     };
     let pieces = Piece::all(plan);
-    let wave = if super::is_parallel(&pieces) {
-        PIECES_PER_THREAD * rayon::current_num_threads()
-    } else {
-        1
-    };
-    let mut parts = vec![Part::default(); wave.min(pieces.len())];
-    let (mut lengths, mut suspect) = (Vec::new(), false);
+    let wave =
+        if is_parallel(&pieces) { PIECES_PER_THREAD * rayon::current_num_threads() } else { 1 };
+    let mut parts = vec![Writer::default(); wave.min(pieces.len())];
+    let (mut lengths, mut largest) = (Vec::new(), 0);
+    // One word more lets the caller pad the stream in place.
+    out.bytes.try_reserve((plan.min_bits() / 8 + 8) as usize)?;
     for pieces in pieces.chunks(wave) {
         let parts = &mut parts[..pieces.len()];
-        match parts {
-            [part] => encode_piece(plan, values, &pieces[0], part),
-            _ => (pieces, &mut *parts)
-                .into_par_iter()
-                .for_each(|(piece, part)| encode_piece(plan, values, piece, part)),
-        }
-        for part in parts {
-            out.append(bytemuck::cast_slice(&part.words), 0..part.bits as u64)?;
-            lengths.extend_from_slice(&part.lengths);
-            suspect |= part.suspect;
+        let summaries = match parts {
+            [part] => vec![encode_piece((&pieces[0], part))],
+            _ => pieces.par_iter().zip(&mut *parts).map(encode_piece).collect(),
+        };
+        join(parts, out)?;
+        for summary in summaries {
+            lengths.extend(summary.run_lengths);
+            largest = largest.max(summary.largest);
         }
     }
-    let index = plan.fixed_block_bits().is_none().then_some(BlockIndex { lengths });
-    Ok(Encoded { index, suspect })
+    Ok(Encoded {
+        index: plan.fixed_block_bits().is_none().then_some(BlockIndex { lengths }),
+        suspect: plan.suspect_magnitude().is_some_and(|limit| largest >= limit),
+    })
 }
 
-/// One piece's part of the stream.
-#[derive(Clone, Default)]
-struct Part {
-    words: Vec<u64>,
-    bits: usize,
-    lengths: Vec<u16>,
-    suspect: bool,
+/// What encoding a piece found out.
+struct Summary {
+    run_lengths: Vec<u16>,
+    /// The highest magnitude, as [`Plan::suspect_magnitude`] counts it.
+    largest: u64,
 }
 
-fn encode_piece<W: Word>(plan: &Plan, field: &ArrayView<'_>, piece: &Piece, part: &mut Part) {
-    let (grid, coder) = (Grid::new(field.layout()), Coder::new(plan));
-    let mut values = vec![[W::ZERO; LANES]; plan.block_size() as usize];
-    let (mut batch, mut tally) = (Batch::new(plan), Tally::new(plan, piece, 0));
-    part.suspect = false;
-    for blocks in piece.batches() {
-        batch.count = blocks.len();
-        part.suspect |= dispatch(
-            #[inline(always)]
-            |_| {
-                grid.gather(field.bytes(), blocks, &mut values);
-                transform(plan, &mut values, &mut batch)
-            },
-        );
-        let needed = tally.position / 64 + coder.room();
-        if part.words.len() < needed {
-            part.words.resize(needed, 0);
-        }
-        coder.encode(&mut batch, &mut part.words, tally.position);
-        tally.add(&batch);
-    }
-    (part.bits, part.lengths) = (tally.position, tally.lengths);
-}
-
-/// Turns values into the batch's planes, and tells whether any was suspect.
 #[inline(always)]
-fn transform<W: Word>(plan: &Plan, values: &mut [Lanes<W>], batch: &mut Batch) -> bool {
-    let reversible = plan.params().is_reversible();
-    let largest;
-    if plan.dtype().is_float() {
-        largest = cast::largest(values, |bits| bits & W::MAX);
-        batch.exponents = cast::forward(values, reversible);
-    } else {
-        largest = cast::largest(values, |value| value ^ value.sign());
+fn encode_piece<S: Simd, V: Vector<S>>(
+    simd: S,
+    field: &ArrayView<'_>,
+    piece: &Piece,
+    out: &mut Writer,
+) -> Summary {
+    let plan = &piece.plan;
+    let (is_float, reversible) = (plan.dtype().is_float(), plan.params().is_reversible());
+    let (lifting, transposition) = (Lifting::new(plan), Transposition::new(plan.dims()));
+    let (coder, mut tile) = (Coder::new(simd, plan), Tile::new(field.layout(), &piece.ranges));
+    let (size, zero) = (plan.block_size() as usize, V::fill(simd, 0));
+    let (rows, planes) = (&mut vec![zero; size][..], &mut vec![Words::splat(simd, 0); size][..]);
+    let (mut codes, mut largest_of_all) = (Code::buffer(simd, size * V::BITS as usize / 64), zero);
+    let mut lengths = vec![0; plan.block_count() as usize];
+    out.clear();
+    for (number, lengths) in lengths.chunks_mut(tile.blocks()).enumerate() {
+        tile.gather(field.bytes(), number);
+        for (batch, lengths) in lengths.chunks_mut(V::LEN).enumerate() {
+            tile.load(simd, batch, rows);
+            let mut largest = zero;
+            for &row in rows.iter() {
+                largest = largest.max(if is_float { row.without_sign() } else { row ^ row.sign() });
+            }
+            largest_of_all = largest_of_all.max(largest);
+            let exponents = if is_float { cast::forward(rows, largest, reversible) } else { zero };
+            lifting.forward(rows);
+            let depths = if reversible { depths(simd, rows) } else { zero };
+            transposition.forward(simd, rows, planes);
+            let groups = planes.chunks(size / (V::LEN / GROUP)).zip(lengths.chunks_mut(GROUP));
+            for (group, (planes, lengths)) in groups.enumerate() {
+                let group = Group {
+                    exponents: exponents.group(group),
+                    depths: depths.group(group),
+                    planes,
+                };
+                coder.encode(&group, &mut codes, out, lengths);
+            }
+        }
     }
-    lift::forward(values, plan.dims(), reversible);
-    let union = transpose::forward(values, plan.dims(), &mut batch.planes);
-    if reversible {
-        batch.depths =
-            union.map(|bits| (W::BITS as u32).saturating_sub(bits.get().trailing_zeros()));
+    Summary {
+        run_lengths: piece.run_lengths(&lengths),
+        largest: largest_of_all.reduce_max().into() as u64,
     }
-    plan.suspect_magnitude()
-        .is_some_and(|limit| largest[..batch.count].iter().any(|bits| bits.get() >= limit))
 }

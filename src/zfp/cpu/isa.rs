@@ -1,115 +1,125 @@
-//! Run-time choice of the instruction set. The codec's stages are plain Rust, which [`dispatch`]
-//! compiles once for each set.
+//! The choice of instruction set, and the bit operations that x86 has instructions for.
+//!
+//! Code is compiled for a set only where it is inlined into `dispatch!` or `Simd::vectorize`, hence
+//! the `#[inline(always)]` throughout the codec.
 
-/// What the running stage may use. It is a constant in each compiled copy.
+use std::sync::LazyLock;
+
+use fearless_simd::{Level, Simd};
+
+use super::bitio::{low_bits, low_in_fields};
+
+/// The best set that the processor has and `GPRESS_CPU` allows.
+pub(super) static LEVEL: LazyLock<Level> = LazyLock::new(|| {
+    let allowed = match std::env::var("GPRESS_CPU").as_deref() {
+        Ok("baseline") => Some(Level::baseline()),
+        #[cfg(target_arch = "x86_64")]
+        Ok("avx2") => Level::new().as_avx2().map(Level::Avx2),
+        _ => None,
+    };
+    allowed.unwrap_or_else(Level::new)
+});
+
+/// Evaluates `$body` with the token of the best set. Unlike fearless_simd's macro it compiles no
+/// copy for SSE4.2, which would add a third to the build for few processors.
+macro_rules! dispatch {
+    ($simd:ident => $body:expr) => {{
+        use fearless_simd::{Level, Simd};
+        macro_rules! run {
+            ($token:expr) => {{
+                let $simd = $token;
+                Simd::vectorize($simd, #[inline(always)] || $body)
+            }};
+        }
+        let level: Level = *$crate::zfp::cpu::isa::LEVEL;
+        #[cfg(target_arch = "x86_64")]
+        let result = match (level.as_avx512(), level.as_avx2()) {
+            (Some(avx512), _) => run!(avx512),
+            (_, Some(avx2)) => run!(avx2),
+            _ => run!(level.as_sse2().expect("x86-64 has SSE2")),
+        };
+        #[cfg(not(target_arch = "x86_64"))]
+        let result = fearless_simd::dispatch!(level, simd => run!(simd));
+        result
+    }};
+}
+
+pub(super) use dispatch;
+
+/// x86's `pext` and `pdep` where they are fast, and their equivalents elsewhere.
 #[derive(Clone, Copy)]
-pub(super) struct Isa {
-    /// True only on a processor with fast `pdep` and `pext`.
-    #[cfg_attr(not(target_arch = "x86_64"), expect(dead_code))]
-    deposits: bool,
-}
-
-/// Runs `stage` with the best instructions at hand. Only what is inlined into it gets them, so
-/// the closure and all that it calls are `#[inline(always)]`.
-#[inline(always)]
-pub(super) fn dispatch<R>(stage: impl FnOnce(Isa) -> R) -> R {
+pub(super) struct BitOps {
     #[cfg(target_arch = "x86_64")]
-    // SAFETY: `LEVEL` names only what the processor has.
-    unsafe {
-        match *x86::LEVEL {
-            x86::Level::Avx512 => return x86::avx512(stage),
-            x86::Level::Avx2 => return x86::avx2(stage),
-            x86::Level::Baseline => {}
-        }
-    }
-    baseline(stage)
+    has_bmi2: bool,
 }
 
-#[inline(never)]
-fn baseline<R>(stage: impl FnOnce(Isa) -> R) -> R {
-    stage(Isa { deposits: false })
-}
-
-const EVEN: u64 = 0x5555_5555_5555_5555;
-
-impl Isa {
-    /// Writes each one-bit twice: 0b101 becomes 0b11011.
+impl BitOps {
     #[inline(always)]
-    pub fn double_ones(self, bits: u32) -> u64 {
-        #[cfg(target_arch = "x86_64")]
-        if self.deposits {
-            // SAFETY: `deposits` implies BMI2.
-            return unsafe {
-                let spread = x86::_pdep_u64(bits.into(), EVEN);
-                x86::_pext_u64(3 * spread, (2 * spread) | EVEN)
-            };
+    pub fn new(_simd: impl Simd) -> Self {
+        Self {
+            // AMD processors before Zen 3, the first with VAES, take up to hundreds of cycles.
+            #[cfg(target_arch = "x86_64")]
+            has_bmi2: match _simd.level() {
+                Level::Avx512(_) => true,
+                Level::Avx2(_) => {
+                    is_x86_feature_detected!("vaes") || !is_x86_feature_detected!("sse4a")
+                }
+                _ => false,
+            },
         }
-        let (mut rest, mut doubled) = (u64::from(bits), 0);
-        while rest != 0 {
-            let lowest = rest & rest.wrapping_neg();
-            doubled |= 3 * lowest;
-            rest = (rest ^ lowest) << 1;
-        }
-        doubled
     }
 
-    /// Undoes [`Self::double_ones`]. The last one-bit may lack its twin.
+    /// Packs the bits that `mask` selects.
     #[inline(always)]
-    pub fn halve_ones(self, doubled: u64) -> u64 {
+    pub fn extract(self, bits: u64, mask: u64) -> u64 {
         #[cfg(target_arch = "x86_64")]
-        if self.deposits {
-            // SAFETY: `deposits` implies BMI2.
-            return unsafe { x86::_pext_u64(doubled, !x86::_pdep_u64(!EVEN, doubled)) };
+        if self.has_bmi2 {
+            // SAFETY: both levels that set the flag include BMI2.
+            return unsafe { std::arch::x86_64::_pext_u64(bits, mask) };
         }
-        let (mut rest, mut bits) = (doubled, 0);
-        while rest != 0 {
-            let lowest = rest & rest.wrapping_neg();
-            bits |= lowest;
-            rest = (rest & !(lowest | (lowest << 1))) >> 1;
+        extract_by_table(bits, mask)
+    }
+
+    /// Moves each group of `from` low bits to the start of a field of `to` bits, for as many
+    /// fields as a word holds. Both are constants, and `to` is a power of two.
+    #[inline(always)]
+    pub fn spread(self, bits: u64, from: usize, to: usize) -> u64 {
+        #[cfg(target_arch = "x86_64")]
+        if self.has_bmi2 && to < 64 {
+            // SAFETY: both levels that set the flag include BMI2.
+            return unsafe { std::arch::x86_64::_pdep_u64(bits, low_in_fields(from, to)) };
+        }
+        let mut bits = low_bits(bits, 64 / to * from);
+        for halving in (0..(64 / to).ilog2()).rev() {
+            let (from, to) = (from << halving, to << halving);
+            let stay = low_in_fields(from, 2 * to);
+            bits = (bits & stay) | ((bits & !stay) << (to - from));
         }
         bits
     }
 }
 
-#[cfg(target_arch = "x86_64")]
-mod x86 {
-    pub use std::arch::x86_64::{_pdep_u64, _pext_u64};
-    use std::sync::LazyLock;
-
-    use super::Isa;
-
-    #[derive(Clone, Copy, Debug)]
-    pub enum Level {
-        Baseline,
-        Avx2,
-        Avx512,
+#[inline(always)]
+fn extract_by_table(bits: u64, mask: u64) -> u64 {
+    let (counts, bytes) = &EXTRACTED;
+    let mut packed = 0;
+    for byte in (0..8).rev() {
+        let (bits, mask) =
+            ((bits >> (8 * byte)) as usize % 256, (mask >> (8 * byte)) as usize % 256);
+        packed = (packed << counts[mask]) | u64::from(bytes[mask][bits]);
     }
-
-    /// The best level that the processor has and `GPRESS_CPU` allows.
-    pub static LEVEL: LazyLock<Level> = LazyLock::new(|| {
-        let limit = std::env::var("GPRESS_CPU").unwrap_or_default();
-        if limit == "baseline" || !has_avx2() {
-            Level::Baseline
-        } else if limit == "avx2" || !has_avx512() {
-            Level::Avx2
-        } else {
-            Level::Avx512
-        }
-    });
-
-    macro_rules! level {
-        ($run:ident, $is_present:ident, $($feature:tt),+) => {
-            $(#[target_feature(enable = $feature)])+
-            pub fn $run<R>(stage: impl FnOnce(Isa) -> R) -> R {
-                stage(Isa { deposits: true })
-            }
-
-            fn $is_present() -> bool {
-                $(is_x86_feature_detected!($feature))&&+
-            }
-        };
-    }
-
-    level! { avx2, has_avx2, "avx2", "bmi1", "bmi2", "lzcnt", "popcnt" }
-    level! { avx512, has_avx512, "avx512bw", "avx512dq", "avx512vl", "bmi1", "bmi2", "lzcnt", "popcnt" }
+    packed
 }
+
+/// For each byte of a mask: its number of ones, and what it extracts from each byte.
+static EXTRACTED: ([u8; 256], [[u8; 256]; 256]) = {
+    let (mut counts, mut bytes) = ([0; 256], [[0; 256]; 256]);
+    let mut at = 256;
+    while at < 256 * 256 {
+        let (mask, bits) = (at / 256, at % 256);
+        counts[mask] = counts[mask / 2] + (mask & 1) as u8;
+        bytes[mask][bits] = (bytes[mask / 2][bits / 2] << (mask & 1)) | (mask & bits & 1) as u8;
+        at += 1;
+    }
+    (counts, bytes)
+};

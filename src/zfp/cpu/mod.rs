@@ -3,7 +3,7 @@
 //! Blocks are coded in batches, one block in each lane of a vector, so that one body of code
 //! serves every dimensionality at full vector width. Decoding takes these steps backwards:
 //!
-//! 1. [`grid`] gathers blocks of 4^d values and pads those at the edges.
+//! 1. [`tile`] gathers blocks of 4^d values and pads those at the edges.
 //! 2. [`cast`] turns floats into integers that share an exponent.
 //! 3. [`lift`] decorrelates them.
 //! 4. [`transpose`] orders the coefficients and slices them into bit planes.
@@ -14,18 +14,14 @@ mod block;
 mod cast;
 mod decode;
 mod encode;
-mod grid;
 mod isa;
-mod lanes;
 mod lift;
 mod piece;
 mod planes;
+mod quads;
+mod tile;
 mod transpose;
+mod vector;
 
 pub(crate) use decode::{decode, skim};
 pub(crate) use encode::encode;
-
-/// Whether threads would pay. A small field does not even start the pool.
-fn is_parallel(pieces: &[piece::Piece]) -> bool {
-    pieces.len() > 1 && rayon::current_num_threads() > 1
-}

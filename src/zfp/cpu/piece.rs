@@ -2,81 +2,46 @@
 
 use std::ops::Range;
 
-use super::block::Batch;
-use super::lanes::LANES;
 use crate::zfp::plan::Plan;
 
 /// Enough values to outweigh handing them to a thread, and few enough for its cache.
-const PIECE_VALUES: usize = 1 << 16;
+const PIECE_VALUES: u64 = 1 << 17;
 
-#[derive(Clone, Debug)]
 pub(super) struct Piece {
+    pub ranges: Vec<Range<usize>>,
+    /// The piece as a field of its own.
+    pub plan: Plan,
+    /// Its entries in the field's index.
     pub runs: Range<usize>,
-    pub blocks: Range<usize>,
 }
 
 impl Piece {
     /// The pieces of a field, in the stream's order.
-    pub fn all(plan: &Plan) -> Vec<Self> {
-        let (runs, per_row) = (plan.run_count() as usize, plan.runs_per_row() as usize);
-        let first_block = |run: usize| {
-            run / per_row * plan.blocks_per_row() as usize
-                + run % per_row * plan.run_blocks() as usize
+    pub fn all(field: &Plan) -> Vec<Self> {
+        let mut runs = 0..0;
+        let piece = |ranges: Vec<Range<usize>>| {
+            let plan = field.part(&ranges.iter().map(Range::len).collect::<Vec<_>>());
+            runs = runs.end..runs.end + plan.run_count() as usize;
+            Self { ranges, plan, runs: runs.clone() }
         };
-        let values = plan.block_count() as usize * plan.block_size() as usize;
-        let step = runs.div_ceil(values.div_ceil(PIECE_VALUES));
-        let piece = |first: usize| {
-            let end = runs.min(first + step);
-            Self { runs: first..end, blocks: first_block(first)..first_block(end) }
-        };
-        (0..runs).step_by(step).map(piece).collect()
+        field.boxes(PIECE_VALUES / u64::from(field.block_size())).map(piece).collect()
     }
 
-    pub fn batches(&self) -> impl Iterator<Item = Range<usize>> {
-        let end = self.blocks.end;
-        self.blocks.clone().step_by(LANES).map(move |first| first..end.min(first + LANES))
+    /// Sums the lengths of the piece's blocks into those of its runs, unless they need no index.
+    pub fn run_lengths(&self, blocks: &[u16]) -> Vec<u16> {
+        if self.plan.fixed_block_bits().is_some() {
+            return Vec::new();
+        }
+        let mut lengths = Vec::with_capacity(self.runs.len());
+        for row in blocks.chunks(self.plan.blocks_per_row() as usize) {
+            let runs = row.chunks(self.plan.run_blocks() as usize);
+            lengths.extend(runs.map(|run| run.iter().sum::<u16>()));
+        }
+        lengths
     }
 }
 
-/// Follows a piece through the stream and notes the length of each run, unless they are all alike.
-pub(super) struct Tally {
-    /// The bit after the last block so far.
-    pub position: usize,
-    pub lengths: Vec<u16>,
-    is_needed: bool,
-    run_start: usize,
-    run_blocks: usize,
-    /// The next block's place in its row.
-    column: usize,
-    columns: usize,
-}
-
-impl Tally {
-    pub fn new(plan: &Plan, piece: &Piece, start: usize) -> Self {
-        let is_needed = plan.fixed_block_bits().is_none();
-        let columns = plan.blocks_per_row() as usize;
-        Self {
-            position: start,
-            lengths: Vec::with_capacity(if is_needed { piece.runs.len() } else { 0 }),
-            is_needed,
-            run_start: start,
-            run_blocks: plan.run_blocks() as usize,
-            column: piece.blocks.start % columns,
-            columns,
-        }
-    }
-
-    pub fn add(&mut self, batch: &Batch) {
-        self.position = batch.ends[batch.count - 1];
-        if !self.is_needed {
-            return;
-        }
-        for &end in &batch.ends[..batch.count] {
-            self.column = if self.column + 1 == self.columns { 0 } else { self.column + 1 };
-            if self.column & (self.run_blocks - 1) == 0 {
-                self.lengths.push((end - self.run_start) as u16);
-                self.run_start = end;
-            }
-        }
-    }
+/// Whether threads would pay. A small field does not even start the pool.
+pub(super) fn is_parallel(pieces: &[Piece]) -> bool {
+    pieces.len() > 1 && rayon::current_num_threads() > 1
 }

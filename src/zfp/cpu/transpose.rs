@@ -2,93 +2,104 @@
 //!
 //! The planes form one string of bits in 64-bit words, the top plane first, each with one bit of
 //! every coefficient in coding order. The coefficients are negabinary, so they need no sign.
+//!
+//! In each of six stages a bit of the position in a word trades places with a bit of the
+//! coefficient's number. Where numbers have too few bits, they take turns. A pass over the rows
+//! makes two stages, and so works on one base-4 digit of the number.
 
-use super::lanes::{LANES, Lanes, Word};
+use fearless_simd::prelude::*;
+
+use super::bitio::low_in_fields;
+use super::quads::Quads;
+use super::vector::{Vector, Words};
 use crate::zfp::order::coefficient_order;
 
-const ODD: u64 = 0xaaaa_aaaa_aaaa_aaaa;
+/// Added to an integer and then flipped, these bits make it negabinary.
+const ODD: u64 = !low_in_fields(1, 2);
 
-/// Fills `planes`, using up `values`, and gives the union of each block's negabinary bits.
-#[inline(always)]
-pub(super) fn forward<W: Word>(
-    values: &mut [Lanes<W>],
-    dims: usize,
-    planes: &mut [Lanes<u64>],
-) -> Lanes<W> {
-    let (order, odd) = (coefficient_order(dims), W::new(ODD));
-    let mut union = [W::ZERO; LANES];
-    for row in values.iter_mut() {
-        for lane in 0..LANES {
-            row[lane] = (row[lane] + odd) ^ odd;
-            union[lane] = union[lane] | row[lane];
-        }
-    }
-    for stage in 0..W::BITS.ilog2() as usize {
-        exchange(values, order, stage, |a, b, shift, low| {
-            (((a >> shift) & low) | (b & !low), (a & low) | ((b << shift) & !low))
-        });
-    }
-    for (word, planes) in planes.iter_mut().enumerate() {
-        let mut joined = [0; LANES];
-        for part in 0..64 / W::BITS {
-            let row = &values[place::<W>(order, word, part)];
-            for lane in 0..LANES {
-                joined[lane] |= row[lane].get() << (part * W::BITS);
-            }
-        }
-        *planes = joined;
-    }
-    union
-}
+pub(super) struct Transposition([Quads; 3]);
 
-#[inline(always)]
-pub(super) fn inverse<W: Word>(planes: &[Lanes<u64>], dims: usize, values: &mut [Lanes<W>]) {
-    let (order, odd) = (coefficient_order(dims), W::new(ODD));
-    for (word, &planes) in planes.iter().enumerate() {
-        for part in 0..64 / W::BITS {
-            let row = &mut values[place::<W>(order, word, part)];
-            for lane in 0..LANES {
-                row[lane] = W::new(planes[lane] >> (part * W::BITS));
-            }
-        }
+impl Transposition {
+    pub fn new(dims: usize) -> Self {
+        Self(
+            [0, 1, 2].map(|pass| {
+                Quads::new(dims, pass % dims, |number| coefficient_order(dims)[number])
+            }),
+        )
     }
-    for stage in (0..W::BITS.ilog2() as usize).rev() {
-        exchange(values, order, stage, |a, b, shift, low| {
-            ((b & low) | ((a << shift) & !low), ((b >> shift) & low) | (a & !low))
-        });
-    }
-    for value in values.as_flattened_mut() {
-        *value = (*value ^ odd) - odd;
-    }
-}
 
-/// One stage of the transposition: a bit of the position in a word trades places with a bit of the
-/// coefficient's number. Where numbers have too few bits, they take turns.
-#[inline(always)]
-fn exchange<W: Word>(
-    values: &mut [Lanes<W>],
-    order: &[u8],
-    stage: usize,
-    mix: impl Fn(W, W, usize, W) -> (W, W),
-) {
-    let shift = 1 << stage;
-    let low = W::new(u64::MAX / ((1 << shift) + 1));
-    let step = 1 << (stage % order.len().ilog2() as usize);
-    for pair in 0..order.len() / 2 {
-        let first = 2 * pair - pair % step;
-        let (i, j) = (usize::from(order[first]), usize::from(order[first + step]));
-        let (mut a, mut b) = (values[i], values[j]);
-        for lane in 0..LANES {
-            (a[lane], b[lane]) = mix(a[lane], b[lane], shift, low);
+    /// Uses up `rows` to fill `planes`, one group after the other.
+    #[inline(always)]
+    pub fn forward<S: Simd, V: Vector<S>>(&self, simd: S, rows: &mut [V], planes: &mut [Words<S>]) {
+        let ([first, second, third], odd) = (&self.0, V::fill(simd, ODD));
+        first.update(
+            rows,
+            #[inline(always)]
+            |[a, b, c, d]| {
+                two_stages([(a + odd) ^ odd, (b + odd) ^ odd, (c + odd) ^ odd, (d + odd) ^ odd], 1)
+            },
+        );
+        second.update(
+            rows,
+            #[inline(always)]
+            |quad| two_stages(quad, 4),
+        );
+        let quarter = rows.len() / 4;
+        for (at, [i, j, k, l]) in third.iter().enumerate() {
+            let ((b, a), (d, c)) = (rows[i].exchange(rows[j], 16), rows[k].exchange(rows[l], 16));
+            (planes[at], planes[at + 2 * quarter]) = a.to_words(c);
+            (planes[at + quarter], planes[at + 3 * quarter]) = b.to_words(d);
         }
-        (values[i], values[j]) = (a, b);
+    }
+
+    #[inline(always)]
+    pub fn inverse<S: Simd, V: Vector<S>>(&self, simd: S, planes: &[Words<S>], rows: &mut [V]) {
+        let ([first, second, third], odd) = (&self.0, V::fill(simd, ODD));
+        let quarter = rows.len() / 4;
+        for (at, [i, j, k, l]) in third.iter().enumerate() {
+            let (a, c) = V::from_words(planes[at], planes[at + 2 * quarter]);
+            let (b, d) = V::from_words(planes[at + quarter], planes[at + 3 * quarter]);
+            ((rows[i], rows[j]), (rows[k], rows[l])) = (b.exchange(a, 16), d.exchange(c, 16));
+        }
+        second.update(
+            rows,
+            #[inline(always)]
+            |quad| undo_two_stages(quad, 4),
+        );
+        first.update(
+            rows,
+            #[inline(always)]
+            |quad| {
+                let [a, b, c, d] = undo_two_stages(quad, 1);
+                [(a ^ odd) - odd, (b ^ odd) - odd, (c ^ odd) - odd, (d ^ odd) - odd]
+            },
+        );
     }
 }
 
-/// Where the stages leave one part of a word of the planes.
+/// For each block, the number of planes down to the last that is not empty.
 #[inline(always)]
-fn place<W: Word>(order: &[u8], word: usize, part: usize) -> usize {
-    let digits = order.len().ilog2();
-    let turned = (word * (64 / W::BITS) + part) << (W::BITS.ilog2() % digits);
-    order[(turned | (turned >> digits)) & (order.len() - 1)].into()
+pub(super) fn depths<S: Simd, V: Vector<S>>(simd: S, rows: &[V]) -> V {
+    let zero = V::fill(simd, 0);
+    let mut union = zero;
+    for &row in rows {
+        union |= row;
+    }
+    // An integer's lowest one-bit is the same in negabinary.
+    (union | (zero - union)).count_ones()
+}
+
+/// The odd fields come out first, which puts the top plane first.
+#[inline(always)]
+fn two_stages<S: Simd, V: Vector<S>>([a, b, c, d]: [V; 4], width: u32) -> [V; 4] {
+    let ((b, a), (d, c)) = (a.exchange(b, width), c.exchange(d, width));
+    let ((c, a), (d, b)) = (a.exchange(c, 2 * width), b.exchange(d, 2 * width));
+    [a, b, c, d]
+}
+
+#[inline(always)]
+fn undo_two_stages<S: Simd, V: Vector<S>>([a, b, c, d]: [V; 4], width: u32) -> [V; 4] {
+    let ((a, c), (b, d)) = (c.exchange(a, 2 * width), d.exchange(b, 2 * width));
+    let ((a, b), (c, d)) = (b.exchange(a, width), d.exchange(c, width));
+    [a, b, c, d]
 }

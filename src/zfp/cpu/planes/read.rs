@@ -1,0 +1,210 @@
+//! Decodes one block's planes. Each step waits for the position that the last one found, so what
+//! counts here is the length of that chain of instructions.
+
+use std::ops::Range;
+
+use crate::zfp::cpu::bitio::{PEEK_BITS, Window, low_bits, low_in_fields};
+use crate::zfp::cpu::isa::BitOps;
+
+/// Reads `precision` planes, or as much of them as lies in `bits` of the stream, and gives the bit
+/// after them. `deposit` takes bits for a word of the planes, and the word's number.
+#[inline(always)]
+pub fn read<const SIZE: usize>(
+    ops: BitOps,
+    stream: Window<'_>,
+    bits: Range<usize>,
+    precision: usize,
+    deposit: impl FnMut(u64, usize),
+) -> usize {
+    if precision == 0 || bits.is_empty() {
+        return bits.start;
+    }
+    let mut cursor = Cursor::<SIZE, _> {
+        ops,
+        stream,
+        position: bits.start,
+        limit: bits.end,
+        plane: 0,
+        last_plane: (precision - 1) * SIZE,
+        significant: 0,
+        owed: 0,
+        deposit,
+    };
+    cursor.run();
+    cursor.position
+}
+
+/// Stands at a group test before `limit`. A step gives `None` once the block has ended.
+struct Cursor<'a, const SIZE: usize, D> {
+    ops: BitOps,
+    stream: Window<'a>,
+    position: usize,
+    limit: usize,
+    /// Where this plane and the last one start, among the planes' bits.
+    plane: usize,
+    last_plane: usize,
+    significant: usize,
+    /// 1 if a one-bit is still owed to an earlier test. The bit at `position` is then a spent one
+    /// that stands in for a positive test.
+    owed: u64,
+    deposit: D,
+}
+
+impl<const SIZE: usize, D: FnMut(u64, usize)> Cursor<'_, SIZE, D> {
+    #[inline(always)]
+    fn run(&mut self) -> Option<()> {
+        let ahead = self.next_positive_test::<1>()?;
+        self.one_coefficient(ahead)?;
+        let ahead = self.next_positive_test::<2>()?;
+        if SIZE == 4 {
+            self.one_coefficient(ahead)?;
+            let ahead = self.next_positive_test::<3>()?;
+            self.one_coefficient(ahead)?;
+        }
+        while self.significant < SIZE - 1 {
+            self.rest_of_plane()?;
+        }
+        self.copy_rest();
+        None
+    }
+
+    /// Sets bits of the planes from bit `at` on.
+    #[inline(always)]
+    fn set(&mut self, bits: u64, at: usize, may_straddle: bool) {
+        (self.deposit)(bits << (at % 64), at / 64);
+        if may_straddle {
+            (self.deposit)((bits >> 1) >> (63 - at % 64), at / 64 + 1);
+        }
+    }
+
+    /// Sets bits of this plane from the first insignificant coefficient on.
+    #[inline(always)]
+    fn set_next(&mut self, bits: u64) {
+        match SIZE {
+            64 => self.set(bits << self.significant, self.plane, false),
+            _ => self.set(bits, self.plane + self.significant, SIZE > 64),
+        }
+    }
+
+    /// While few coefficients are significant, many planes in a row are `STEP` bits each. Gives the
+    /// stream's bits from the test on.
+    #[inline(always)]
+    fn next_positive_test<const STEP: usize>(&mut self) -> Option<u64> {
+        let (word_planes, word_bits) = (64usize.div_ceil(SIZE), SIZE.max(64));
+        let words = 8usize.div_ceil(word_planes);
+        let most = if STEP == 1 { PEEK_BITS - 2 } else { words * word_planes * STEP };
+        loop {
+            let to_last_test = (self.last_plane - self.plane) / SIZE * STEP;
+            let room = (to_last_test + 1).min(self.limit - self.position);
+            let ahead = self.stream.peek(self.position) | self.owed;
+            let passed = ((ahead & low_in_fields(1, STEP)) | (1 << most)).trailing_zeros() as usize;
+            if STEP > 1 {
+                // A negative test is as good as its coefficient's zero.
+                let bits = low_bits(ahead, passed.min(room)) >> 1;
+                for word in 0..words {
+                    let planes =
+                        self.ops.spread(bits >> (word * word_planes * STEP), STEP, SIZE.min(64));
+                    self.set(planes, self.plane + SIZE + word * word_bits, SIZE < 64);
+                }
+            }
+            if passed >= room {
+                self.position += room;
+                return None;
+            }
+            self.position += passed;
+            self.plane += passed / STEP * SIZE;
+            if passed < most {
+                return Some(ahead >> passed);
+            }
+        }
+    }
+
+    /// Passes a positive test and one coefficient's bit.
+    #[inline(always)]
+    fn one_coefficient(&mut self, ahead: u64) -> Option<()> {
+        self.position += 1;
+        if self.position == self.limit {
+            self.set_next(1);
+            return None;
+        }
+        let bit = (ahead >> 1) & 1;
+        self.set_next(bit);
+        self.position += bit as usize;
+        self.significant += 1;
+        self.owed = bit ^ 1;
+        (self.position < self.limit).then_some(())
+    }
+
+    /// Goes to the next plane's first test, if one peek reaches that far.
+    #[inline(always)]
+    fn rest_of_plane(&mut self) -> Option<()> {
+        const ODD: u64 = !low_in_fields(1, 2);
+        let ahead = self.stream.peek(self.position);
+        // A test follows each one-bit that is not itself a test. In a run of ones the two
+        // alternate, which one subtraction works out for all runs.
+        let marks = ((ahead << 1) | ODD).wrapping_sub(ahead & !1) ^ (ODD | 1);
+        let (tests, negative) = (marks ^ (ahead & !1), marks & !(ahead | self.owed));
+        let values = (negative ^ negative.wrapping_sub(1)) & !tests;
+        let last = negative.trailing_zeros() as usize;
+        let (end, significant) =
+            (self.position + 1 + last, self.significant + values.count_ones() as usize);
+        if (SIZE > 16 && last >= PEEK_BITS) || significant >= SIZE || end > self.limit {
+            return self.part_of_plane(ahead, !tests);
+        }
+        self.set_next(self.ops.extract(ahead, values));
+        if self.plane == self.last_plane {
+            self.position = end;
+            return None;
+        }
+        (self.plane, self.significant, self.owed) = (self.plane + SIZE, significant, 0);
+        self.position = end + significant;
+        let is_cut = self.position >= self.limit;
+        let count = if is_cut { self.limit - end } else { significant };
+        for first in (0..SIZE).step_by(64) {
+            let bits = if SIZE < 64 { ahead >> last >> 1 } else { self.stream.word(end + first) };
+            self.set(low_bits(bits, count.saturating_sub(first)), self.plane + first, false);
+        }
+        if is_cut {
+            self.position = self.limit;
+            return None;
+        }
+        Some(())
+    }
+
+    /// Goes as far as the peek, the limit or the last coefficient but one.
+    #[inline(always)]
+    fn part_of_plane(&mut self, ahead: u64, values: u64) -> Option<()> {
+        let budget = self.limit - self.position;
+        let seen = budget.min(PEEK_BITS - 1);
+        let found = low_bits(values, seen).count_ones() as usize;
+        let kept = found.min(SIZE - 1 - self.significant);
+        let bits = low_bits(self.ops.extract(ahead, values), kept);
+        self.set_next(bits);
+        self.significant += kept;
+        self.owed = u64::from(kept < found) | ((values >> seen) & 1);
+        if kept == found && seen == budget {
+            self.set_next(self.owed);
+            self.position = self.limit;
+            return None;
+        }
+        self.position += kept + bits.count_ones() as usize;
+        Some(())
+    }
+
+    /// Copies the planes that are their own code.
+    #[inline(always)]
+    fn copy_rest(&mut self) {
+        let (at, start) = (self.plane + SIZE - 1, self.position);
+        let count = (self.last_plane - self.plane + 1).min(self.limit - start);
+        self.set(low_bits(self.stream.word(start) | self.owed, count), at, false);
+        let (mut done, mut word) = (64 - at % 64, at / 64 + 1);
+        if done < count {
+            while done + 64 < count {
+                (self.deposit)(self.stream.word(start + done), word);
+                (done, word) = (done + 64, word + 1);
+            }
+            (self.deposit)(low_bits(self.stream.word(start + done), count - done), word);
+        }
+        self.position += count;
+    }
+}

@@ -1,0 +1,189 @@
+//! Encodes the planes of a group, a word of each block at a time.
+//!
+//! Each coefficient has two slots in a plane's code, for a test and for its own bit. Masks say
+//! which slots are used, and the code is what they select.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{i64x8, u8x64};
+
+use crate::zfp::cpu::bitio::low_in_fields;
+use crate::zfp::cpu::isa::BitOps;
+use crate::zfp::cpu::vector::{Vector, Words};
+
+/// Up to 64 bits of each block's code.
+#[derive(Clone, Copy)]
+pub struct Code<S: Simd> {
+    pub bits: Words<S>,
+    pub counts: Words<S>,
+}
+
+impl<S: Simd> Code<S> {
+    /// Enough for a header, the empty planes, and two for each of the planes' `words`.
+    pub fn buffer(simd: S, words: usize) -> Vec<Self> {
+        let zero = Words::splat(simd, 0);
+        vec![Self { bits: zero, counts: zero }; 2 + 2 * words]
+    }
+}
+
+/// Each block's code so far.
+pub struct Codes<'a, S: Simd> {
+    ops: BitOps,
+    full: &'a mut [Code<S>],
+    count: usize,
+    last: Code<S>,
+    /// The bits that each block may still take.
+    budget: Words<S>,
+}
+
+impl<'a, S: Simd> Codes<'a, S> {
+    #[inline(always)]
+    pub fn new(simd: S, buffer: &'a mut [Code<S>], budget: u64) -> Self {
+        let zero = Words::splat(simd, 0);
+        Self {
+            ops: BitOps::new(simd),
+            full: buffer,
+            count: 0,
+            last: Code { bits: zero, counts: zero },
+            budget: zero + budget,
+        }
+    }
+
+    /// Appends up to 64 low bits to each block, as far as its budget allows.
+    #[inline(always)]
+    pub fn push(&mut self, bits: Words<S>, counts: Words<S>) {
+        let counts = counts.min(self.budget);
+        let bits = bits & low_ones(counts);
+        self.budget -= counts;
+        let together = self.last.counts + counts;
+        if together.simd_gt(63).any_true() {
+            self.full[self.count] = std::mem::replace(&mut self.last, Code { bits, counts });
+            self.count += 1;
+        } else {
+            self.last =
+                Code { bits: self.last.bits | (bits << self.last.counts), counts: together };
+        }
+    }
+
+    /// Gives the codes in order, and what is left of the budgets.
+    #[inline(always)]
+    pub fn finish(self) -> (&'a [Code<S>], Words<S>) {
+        self.full[self.count] = self.last;
+        (&self.full[..=self.count], self.budget)
+    }
+
+    /// Appends the `used` ones of each coefficient's two `slots`.
+    #[inline(always)]
+    fn push_slots(&mut self, slots: [Words<S>; 2], used: [Words<S>; 2]) {
+        if !any_bits(used[0]) {
+            // Without tests, the values lie side by side already.
+            return self.push(slots[1], used[1].count_ones());
+        }
+        for (slots, used) in interleave(slots).into_iter().zip(interleave(used)) {
+            if any_bits(used) {
+                let mut bits = slots;
+                // From memory, the lanes are quicker to reach than from a register.
+                let (lanes, masks) = std::hint::black_box((&mut *bits, &*used));
+                for (lane, &mask) in lanes.iter_mut().zip(masks) {
+                    *lane = self.ops.extract(*lane, mask);
+                }
+                self.push(bits, used.count_ones());
+            }
+        }
+    }
+}
+
+/// Appends each block's top `precision` planes.
+#[inline(always)]
+pub fn write<const SIZE: usize, S: Simd>(
+    planes: &[Words<S>],
+    precision: Words<S>,
+    codes: &mut Codes<'_, S>,
+) {
+    let (words, width) = (SIZE.div_ceil(64), SIZE.min(64));
+    let zero = Words::splat(precision.simd, 0);
+
+    // While all blocks are empty, a plane is one negative test.
+    let mut at = 0;
+    while at < planes.len() && !any_bits(planes[at]) {
+        at += 1;
+    }
+    at -= at % words;
+    let empty = precision.min((64 * at / SIZE) as u64);
+    codes.push(zero, empty);
+
+    let mut bits_left = (precision - empty) << SIZE.ilog2();
+    let mut significant = [zero; 4];
+    loop {
+        let ended = bits_left.min(codes.budget).simd_eq(0);
+        if (ended | (significant[words - 1] >> (width as u32 - 1)).simd_eq(1)).all_true() {
+            break;
+        }
+        let (plane, wanted) = (&planes[at..][..words], ended.select(zero, low_ones(bits_left)));
+        let mut first_test = zero + low_in_fields(1, width);
+        for (word, &bits) in plane.iter().enumerate() {
+            let mut answers = up_to_last_one(bits, width);
+            for later in &plane[word + 1..] {
+                answers = later.simd_eq(0).select(answers, !zero);
+            }
+            let last = if word + 1 == words { !low_in_fields(width - 1, width) } else { 0 };
+            // With all others significant, the last coefficient is as good as that too.
+            let reached = answers | ((answers << 1) & last);
+            let known = in_earlier_fields(reached, significant[word], width);
+            let tests = (((bits | known) << 1) | first_test) & !known;
+            let values = known | (answers & !last);
+            codes.push_slots([answers, bits], [tests & wanted, values & wanted]);
+            significant[word] = (known | reached) >> (64 - width as u32);
+            first_test = (bits | known) >> 63;
+        }
+        bits_left -= bits_left.min(64 * words as u64);
+        at += words;
+    }
+
+    // The other planes are their own code.
+    while any_bits(bits_left.min(codes.budget)) {
+        codes.push(planes[at], bits_left.min(64));
+        bits_left -= bits_left.min(64);
+        at += 1;
+    }
+}
+
+#[inline(always)]
+fn any_bits<S: Simd>(words: Words<S>) -> bool {
+    !words.simd_eq(0).all_true()
+}
+
+/// `counts` low one-bits, or all.
+#[inline(always)]
+fn low_ones<S: Simd>(counts: Words<S>) -> Words<S> {
+    let ones = Words::splat(counts.simd, u64::MAX);
+    counts.simd_lt(64).select(!(ones << counts), ones)
+}
+
+/// The bits of two words in turn, as two words.
+#[inline(always)]
+fn interleave<S: Simd>([even, odd]: [Words<S>; 2]) -> [Words<S>; 2] {
+    let (low, high) = even.bitcast::<i64x8<S>>().exchange(odd.bitcast(), 1);
+    let (low, high) = low.exchange(high, 2);
+    let (low, high) = low.exchange(high, 4);
+    let (first, second) = low.bitcast::<u8x64<S>>().interleave(high.bitcast::<u8x64<S>>());
+    first.bitcast::<Words<S>>().deinterleave(second.bitcast::<Words<S>>()).into()
+}
+
+/// In each field of `width` bits, ones up to its highest one-bit.
+#[inline(always)]
+fn up_to_last_one<S: Simd>(mut bits: Words<S>, width: usize) -> Words<S> {
+    for doubling in 0..width.ilog2() {
+        bits |= (bits >> (1 << doubling)) & low_in_fields(width - (1 << doubling), width);
+    }
+    bits
+}
+
+/// In each field of `width` bits, the union of `first` and the fields below.
+#[inline(always)]
+fn in_earlier_fields<S: Simd>(bits: Words<S>, first: Words<S>, width: usize) -> Words<S> {
+    let mut union = if width < 64 { first | (bits << width as u32) } else { first };
+    for doubling in width.ilog2()..6 {
+        union |= union << (1 << doubling);
+    }
+    union
+}
