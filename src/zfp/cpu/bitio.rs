@@ -134,10 +134,10 @@ pub(super) const WINDOW_BYTES: usize = WINDOW_BITS / 8 + 16;
 const WINDOW_BITS: usize = 1 << 15;
 
 impl<'a> Window<'a> {
-    /// Starts at the byte that holds `bit`. The stream must be padded to reach far enough.
+    /// Starts at the byte that holds `bit`. All zeros if too few bytes follow.
     #[inline(always)]
     pub fn new(stream: &'a [u8], bit: usize) -> Self {
-        Self(stream[bit / 8..].first_chunk().expect("the stream is padded"))
+        Self(stream.get(bit / 8..).and_then(<[u8]>::first_chunk).unwrap_or(&[0; WINDOW_BYTES]))
     }
 
     /// At least [`PEEK_BITS`] bits from `bit` on.
