@@ -10,8 +10,18 @@ use super::vector::Vector;
 /// Stands for the exponent of a reversible block whose floats' bits are taken as integers.
 pub(super) const REINTERPRETED: u64 = 1 << 16;
 
-/// Turns floats into integers and gives the blocks' exponents. `largest` is each block's highest
-/// bit pattern without the sign.
+/// Each block's highest magnitude: a float's bits without the sign, or an integer's, flipped if it
+/// is negative.
+#[inline(always)]
+pub(super) fn largest<S: Simd, V: Vector<S>>(rows: &[V], is_float: bool) -> V {
+    let mut largest = V::fill(rows[0].token(), 0);
+    for &row in rows {
+        largest = largest.max(if is_float { row.without_sign() } else { row ^ row.sign() });
+    }
+    largest
+}
+
+/// Turns floats into integers and gives the blocks' exponents.
 #[inline(always)]
 pub(super) fn forward<S: Simd, V: Vector<S>>(rows: &mut [V], largest: V, reversible: bool) -> V {
     let simd = largest.token();
@@ -51,7 +61,7 @@ pub(super) fn inverse<S: Simd, V: Vector<S>>(rows: &mut [V], exponents: V) {
 }
 
 #[inline(always)]
-fn bias<S: Simd, V: Vector<S>>() -> u64 {
+pub(super) fn bias<S: Simd, V: Vector<S>>() -> u64 {
     (1 << (V::BITS - V::FRACTION_BITS - 2)) - 1
 }
 

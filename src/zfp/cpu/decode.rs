@@ -129,7 +129,7 @@ unsafe fn decode_piece<S: Simd, V: Vector<S>>(
                         position =
                             coder.decode(bytes, position, lengths, &mut exponents[group], planes);
                     }
-                    transposition.inverse(simd, planes, rows);
+                    transposition.inverse(planes, rows);
                     lifting.inverse(rows);
                     if plan.dtype().is_float() {
                         cast::inverse(

@@ -11,6 +11,7 @@ use super::isa::dispatch;
 use super::lift::Lifting;
 use super::piece::{Piece, is_parallel};
 use super::planes::Code;
+use super::suspect::Suspects;
 use super::tile::Tile;
 use super::transpose::{Transposition, depths};
 use super::vector::{GROUP, Vector, Words};
@@ -35,7 +36,7 @@ pub(crate) fn encode(plan: &Plan, values: &ArrayView<'_>, out: &mut BitStream) -
     let wave =
         if is_parallel(&pieces) { PIECES_PER_THREAD * rayon::current_num_threads() } else { 1 };
     let mut parts = vec![Writer::default(); wave.min(pieces.len())];
-    let (mut lengths, mut largest) = (Vec::new(), 0);
+    let (mut lengths, mut suspect) = (Vec::new(), false);
     // One word more lets the caller pad the stream in place.
     out.bytes.try_reserve((plan.min_bits() / 8 + 8) as usize)?;
     for pieces in pieces.chunks(wave) {
@@ -47,20 +48,19 @@ pub(crate) fn encode(plan: &Plan, values: &ArrayView<'_>, out: &mut BitStream) -
         join(parts, out)?;
         for summary in summaries {
             lengths.extend(summary.run_lengths);
-            largest = largest.max(summary.largest);
+            suspect |= summary.suspect;
         }
     }
     Ok(Encoded {
         index: plan.fixed_block_bits().is_none().then_some(BlockIndex { lengths }),
-        suspect: plan.suspect_magnitude().is_some_and(|limit| largest >= limit),
+        suspect,
     })
 }
 
 /// What encoding a piece found out.
 struct Summary {
     run_lengths: Vec<u16>,
-    /// The highest magnitude, as [`Plan::suspect_magnitude`] counts it.
-    largest: u64,
+    suspect: bool,
 }
 
 #[inline(always)]
@@ -76,22 +76,20 @@ fn encode_piece<S: Simd, V: Vector<S>>(
     let (coder, mut tile) = (Coder::new(simd, plan), Tile::new(field.layout(), &piece.ranges));
     let (size, zero) = (plan.block_size() as usize, V::fill(simd, 0));
     let (rows, planes) = (&mut vec![zero; size][..], &mut vec![Words::splat(simd, 0); size][..]);
-    let (mut codes, mut largest_of_all) = (Code::buffer(simd, size * V::BITS as usize / 64), zero);
+    let mut codes = Code::buffer(simd, size * V::BITS as usize / 64);
+    let mut suspects = Suspects::new(simd, plan);
     let mut lengths = vec![0; plan.block_count() as usize];
     out.clear();
     for (number, lengths) in lengths.chunks_mut(tile.blocks()).enumerate() {
         tile.gather(field.bytes(), number);
         for (batch, lengths) in lengths.chunks_mut(V::LEN).enumerate() {
             tile.load(simd, batch, rows);
-            let mut largest = zero;
-            for &row in rows.iter() {
-                largest = largest.max(if is_float { row.without_sign() } else { row ^ row.sign() });
-            }
-            largest_of_all = largest_of_all.max(largest);
+            let largest = cast::largest(rows, is_float);
             let exponents = if is_float { cast::forward(rows, largest, reversible) } else { zero };
             lifting.forward(rows);
+            suspects.watch(largest, rows, &lifting);
             let depths = if reversible { depths(simd, rows) } else { zero };
-            transposition.forward(simd, rows, planes);
+            transposition.forward(rows, planes);
             let groups = planes.chunks(size / (V::LEN / GROUP)).zip(lengths.chunks_mut(GROUP));
             for (group, (planes, lengths)) in groups.enumerate() {
                 let group = Group {
@@ -103,8 +101,5 @@ fn encode_piece<S: Simd, V: Vector<S>>(
             }
         }
     }
-    Summary {
-        run_lengths: piece.run_lengths(&lengths),
-        largest: largest_of_all.reduce_max().into() as u64,
-    }
+    Summary { run_lengths: piece.run_lengths(&lengths), suspect: suspects.any() }
 }

@@ -19,6 +19,7 @@ mod lift;
 mod piece;
 mod planes;
 mod quads;
+mod suspect;
 mod tile;
 mod transpose;
 mod vector;

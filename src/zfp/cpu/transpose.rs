@@ -30,13 +30,16 @@ impl Transposition {
 
     /// Uses up `rows` to fill `planes`, one group after the other.
     #[inline(always)]
-    pub fn forward<S: Simd, V: Vector<S>>(&self, simd: S, rows: &mut [V], planes: &mut [Words<S>]) {
-        let ([first, second, third], odd) = (&self.0, V::fill(simd, ODD));
+    pub fn forward<S: Simd, V: Vector<S>>(&self, rows: &mut [V], planes: &mut [Words<S>]) {
+        let [first, second, third] = &self.0;
         first.update(
             rows,
             #[inline(always)]
             |[a, b, c, d]| {
-                two_stages([(a + odd) ^ odd, (b + odd) ^ odd, (c + odd) ^ odd, (d + odd) ^ odd], 1)
+                two_stages(
+                    [to_negabinary(a), to_negabinary(b), to_negabinary(c), to_negabinary(d)],
+                    1,
+                )
             },
         );
         second.update(
@@ -53,8 +56,8 @@ impl Transposition {
     }
 
     #[inline(always)]
-    pub fn inverse<S: Simd, V: Vector<S>>(&self, simd: S, planes: &[Words<S>], rows: &mut [V]) {
-        let ([first, second, third], odd) = (&self.0, V::fill(simd, ODD));
+    pub fn inverse<S: Simd, V: Vector<S>>(&self, planes: &[Words<S>], rows: &mut [V]) {
+        let [first, second, third] = &self.0;
         let quarter = rows.len() / 4;
         for (at, [i, j, k, l]) in third.iter().enumerate() {
             let (a, c) = V::from_words(planes[at], planes[at + 2 * quarter]);
@@ -71,7 +74,7 @@ impl Transposition {
             #[inline(always)]
             |quad| {
                 let [a, b, c, d] = undo_two_stages(quad, 1);
-                [(a ^ odd) - odd, (b ^ odd) - odd, (c ^ odd) - odd, (d ^ odd) - odd]
+                [from_negabinary(a), from_negabinary(b), from_negabinary(c), from_negabinary(d)]
             },
         );
     }
@@ -87,6 +90,26 @@ pub(super) fn depths<S: Simd, V: Vector<S>>(simd: S, rows: &[V]) -> V {
     }
     // An integer's lowest one-bit is the same in negabinary.
     (union | (zero - union)).count_ones()
+}
+
+/// Leaves the coefficients as a decoder finds them if only `planes` planes are coded.
+#[inline(always)]
+pub(super) fn keep_top_planes<S: Simd, V: Vector<S>>(rows: &mut [V], planes: u32) {
+    for row in rows {
+        *row = from_negabinary(to_negabinary(*row) >> (V::BITS - planes) << (V::BITS - planes));
+    }
+}
+
+#[inline(always)]
+fn to_negabinary<S: Simd, V: Vector<S>>(integer: V) -> V {
+    let odd = V::fill(integer.token(), ODD);
+    (integer + odd) ^ odd
+}
+
+#[inline(always)]
+fn from_negabinary<S: Simd, V: Vector<S>>(digits: V) -> V {
+    let odd = V::fill(digits.token(), ODD);
+    (digits ^ odd) - odd
 }
 
 /// The odd fields come out first, which puts the top plane first.
