@@ -20,10 +20,10 @@ pub(super) const fn low_in_fields(count: usize, width: usize) -> u64 {
     (starts as u64).wrapping_mul(low_bits(u64::MAX, count))
 }
 
-/// A stream of bits in words that outlast it, for the next one to use.
+/// One piece's bits. Clearing it keeps its memory for the next piece.
 #[derive(Clone, Default)]
 pub(super) struct Writer {
-    /// The word that `bits` ends in is zero from there on. Those after it are stale.
+    /// Zero from `bits` to the end of the next word, and stale after that.
     words: Vec<u64>,
     bits: usize,
 }
@@ -134,10 +134,10 @@ pub(super) const WINDOW_BYTES: usize = WINDOW_BITS / 8 + 16;
 const WINDOW_BITS: usize = 1 << 15;
 
 impl<'a> Window<'a> {
-    /// Starts at the byte that holds `bit`. All zeros if too few bytes follow.
+    /// Starts at the byte that holds `bit`. The stream must be padded to reach far enough.
     #[inline(always)]
     pub fn new(stream: &'a [u8], bit: usize) -> Self {
-        Self(stream.get(bit / 8..).and_then(<[u8]>::first_chunk).unwrap_or(&[0; WINDOW_BYTES]))
+        Self(stream[bit / 8..bit / 8 + WINDOW_BYTES].try_into().expect("the length is right"))
     }
 
     /// At least [`PEEK_BITS`] bits from `bit` on.
@@ -150,5 +150,15 @@ impl<'a> Window<'a> {
     #[inline(always)]
     pub fn word(self, bit: usize) -> u64 {
         self.peek(bit) | (self.peek(bit / 8 * 8 + 8) << (8 - bit % 8))
+    }
+
+    /// `count` words from `bit` on.
+    #[inline(always)]
+    pub fn words(self, bit: usize, count: usize) -> impl Iterator<Item = u64> {
+        let bytes = &self.0[bit % WINDOW_BITS / 8..];
+        let pairs = bytes.as_chunks().0.iter().zip(bytes[1..].as_chunks().0);
+        pairs.take(count).map(move |(&word, &next)| {
+            (u64::from_le_bytes(word) >> (bit % 8)) | (u64::from_le_bytes(next) << (8 - bit % 8))
+        })
     }
 }

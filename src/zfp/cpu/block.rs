@@ -5,6 +5,7 @@
 //! | lossy      | 0 if all are zero; or 1, exponent                   | none        |
 //! | reversible | 0; or 1, 0, exponent, precision; or 1, 1, precision | precision   |
 
+use fearless_simd::i64x8;
 use fearless_simd::prelude::*;
 
 use super::bitio::{Window, Writer};
@@ -14,7 +15,7 @@ use super::planes::{self, Code, Codes};
 use super::vector::{GROUP, Words};
 use crate::zfp::plan::Plan;
 
-/// The words of the largest block's planes.
+/// The words of the largest block's planes. Indexing modulo this needs no checks.
 pub(super) const MOST_WORDS: usize = 256;
 
 /// A plan's rules for one block.
@@ -25,9 +26,10 @@ pub(super) struct Coder<S> {
     reversible: bool,
     /// Zero for integers.
     exponent_bits: u32,
+    /// The base-2 logarithm of the bits in a value.
     precision_bits: u32,
     max_precision: u64,
-    /// A lossy block of floats has as many planes as its biased exponent is above this.
+    /// A lossy block has as many planes as its biased exponent is above this. That of integers is 0.
     exponent_floor: i64,
     min_bits: usize,
     max_bits: usize,
@@ -83,6 +85,18 @@ impl<S: Simd> Coder<S> {
         }
     }
 
+    /// The words of one block's planes.
+    #[inline(always)]
+    fn words(&self) -> usize {
+        (1 << (2 * self.dims) << self.precision_bits) / 64
+    }
+
+    /// Room for a group's codes: the header, the empty planes, and two for each word.
+    pub fn buffer(&self) -> Vec<Code<S>> {
+        let zero = Words::splat(self.simd, 0);
+        vec![Code { bits: zero, counts: zero }; 2 + 2 * self.words()]
+    }
+
     /// Appends as many blocks as there are `lengths`, and fills those in.
     #[inline(never)]
     pub fn encode(
@@ -110,30 +124,32 @@ impl<S: Simd> Coder<S> {
         });
     }
 
-    /// Reads as many blocks of a group as there are `lengths`, from bit `start` on, and gives the
-    /// bit after them.
+    /// Reads as many blocks as there are `lengths` from bit `start` on, and gives the bit after
+    /// them. `planes` are zero, and have [`MOST_WORDS`] to spare.
     #[inline(never)]
     pub fn decode(
         &self,
         stream: &[u8],
         start: usize,
         lengths: &mut [u16],
-        exponents: &mut [u64; GROUP],
-        planes: &mut [Words<S>; MOST_WORDS],
+        exponents: &mut [u32],
+        planes: &mut [Words<S>],
     ) -> usize {
         specialise!(self, SIZE => {
             let (ops, mut start) = (BitOps::new(self.simd), start);
-            planes[..SIZE << self.precision_bits >> 6].fill(Words::splat(self.simd, 0));
-            for (lane, length) in (0..GROUP).zip(lengths) {
-                let deposit = |bits: u64, word: usize| planes[word % MOST_WORDS][lane] |= bits;
-                let (exponent, bits) = self.read::<SIZE>(ops, stream, start, deposit);
-                (exponents[lane], *length, start) = (exponent, bits as u16, start + bits);
+            let words = self.words();
+            for (block, (length, exponent)) in lengths.iter_mut().zip(exponents).enumerate() {
+                let group = &mut planes[block / GROUP * words..][..MOST_WORDS];
+                let deposit = |bits, word: usize| group[word % MOST_WORDS][block % GROUP] |= bits;
+                let bits;
+                (*exponent, bits) = self.read::<SIZE>(ops, stream, start, deposit);
+                (*length, start) = (bits as u16, start + bits);
             }
             start
         })
     }
 
-    /// Like [`Self::decode`], for any number of blocks, but finds only their lengths.
+    /// Like [`Self::decode`], but finds only the lengths.
     pub fn skim(&self, stream: &[u8], start: usize, lengths: &mut [u16]) -> usize {
         specialise!(self, SIZE => {
             let (ops, mut start) = (BitOps::new(self.simd), start);
@@ -153,7 +169,7 @@ impl<S: Simd> Coder<S> {
         stream: &[u8],
         start: usize,
         deposit: impl FnMut(u64, usize),
-    ) -> (u64, usize) {
+    ) -> (u32, usize) {
         let (window, start) = (Window::new(stream, start), start % 8);
         let Header { exponent, precision, bits } = self.read_header(window.peek(start));
         let bits = start + bits as usize..start + self.max_bits;
@@ -164,7 +180,7 @@ impl<S: Simd> Coder<S> {
             std::hint::black_box(());
             length = self.min_bits;
         }
-        (exponent, length)
+        (exponent as u32, length)
     }
 
     /// Gives the number of planes that follow.
@@ -183,7 +199,7 @@ impl<S: Simd> Coder<S> {
             header = reinterpreted.select(zero + 0b11, header) | ((precision - 1) << bits);
             bits += u64::from(self.precision_bits);
         } else {
-            let planes = exponents.bitcast::<fearless_simd::i64x8<S>>() - self.exponent_floor;
+            let planes = exponents.bitcast::<i64x8<S>>() - self.exponent_floor;
             precision = planes.max(0).min(self.max_precision as i64).bitcast();
         }
         let all_zero = (exponents.min(precision) + u64::from(!is_float)).simd_eq(0);

@@ -6,18 +6,19 @@ use fearless_simd::prelude::*;
 use fearless_simd::{i32x16, i64x8};
 
 use super::bitio::WINDOW_BYTES;
-use super::block::{Coder, MOST_WORDS};
-use super::cast;
+use super::block::Coder;
 use super::isa::dispatch;
-use super::lift::Lifting;
 use super::piece::{Piece, is_parallel};
 use super::tile::{SharedBytes, Tile};
-use super::transpose::Transposition;
-use super::vector::{GROUP, Vector, Words};
+use super::transform::Transform;
+use super::vector::Vector;
 use crate::zfp::BlockIndex;
 use crate::zfp::engine::check_bytes;
 use crate::zfp::plan::Plan;
 use crate::{Layout, Result};
+
+/// The values skimmed at a time: few, so that little is copied near the stream's end.
+const SKIM_VALUES: usize = 1 << 14;
 
 /// Decodes the blocks from bit `start` on into `out`, densely in C order.
 pub(crate) fn decode(
@@ -53,9 +54,10 @@ pub(crate) fn decode(
     // One thread finds where the pieces start, by skimming if it must, and the others follow it.
     let end = |piece: &Piece, start: u64| match (plan.fixed_block_bits(), index) {
         (Some(_), _) => Ok(start + piece.plan.max_bits()),
-        (_, Some(index)) => Ok(index.lengths[piece.runs.clone()]
-            .iter()
-            .fold(start, |end, &bits| end + u64::from(bits))),
+        (_, Some(index)) => {
+            let lengths = &index.lengths[piece.runs.clone()];
+            Ok(start + lengths.iter().map(|&bits| u64::from(bits)).sum::<u64>())
+        }
         _ => skim_piece(stream, start, piece).map(|(end, _)| end),
     };
     let results = vec![OnceLock::new(); pieces.len()];
@@ -85,8 +87,7 @@ pub(crate) fn skim(plan: &Plan, stream: &[u8], mut start: u64) -> Result<BlockIn
 fn skim_piece(stream: &[u8], start: u64, piece: &Piece) -> Result<(u64, Vec<u16>)> {
     let mut source = Source::new(stream, start, piece);
     let mut lengths = vec![0; piece.plan.block_count() as usize];
-    // In parts, so that little is copied near the stream's end.
-    for lengths in lengths.chunks_mut((1 << 14) / piece.plan.block_size() as usize) {
+    for lengths in lengths.chunks_mut(SKIM_VALUES / piece.plan.block_size() as usize) {
         source.read(lengths.len(), |bytes, start| {
             dispatch!(simd => Coder::new(simd, &piece.plan).skim(bytes, start, lengths))
         });
@@ -108,40 +109,16 @@ unsafe fn decode_piece<S: Simd, V: Vector<S>>(
     out: &SharedBytes<'_>,
 ) -> Vec<u16> {
     let plan = &piece.plan;
-    let (lifting, transposition) = (Lifting::new(plan), Transposition::new(plan.dims()));
     let (coder, mut tile) = (Coder::new(simd, plan), Tile::new(layout, &piece.ranges));
-    let size = plan.block_size() as usize;
-    let (rows, planes) = (
-        &mut vec![V::fill(simd, 0); size][..],
-        &mut vec![Words::splat(simd, 0); size + MOST_WORDS][..],
-    );
-    let (mut exponents, mut lengths) = ([[0; GROUP]; 2], vec![0; plan.block_count() as usize]);
+    let mut transform = Transform::<S, V>::new(simd, plan);
+    let mut exponents = vec![0; tile.blocks()];
+    let mut lengths = vec![0; plan.block_count() as usize];
     for (number, lengths) in lengths.chunks_mut(tile.blocks()).enumerate() {
-        source.read(
-            lengths.len(),
-            #[inline(always)]
-            |bytes, mut position| {
-                for (batch, lengths) in lengths.chunks_mut(V::LEN).enumerate() {
-                    for (group, lengths) in lengths.chunks_mut(GROUP).enumerate() {
-                        let planes = planes[group * size / 2..]
-                            .first_chunk_mut()
-                            .expect("there are spare words");
-                        position =
-                            coder.decode(bytes, position, lengths, &mut exponents[group], planes);
-                    }
-                    transposition.inverse(planes, rows);
-                    lifting.inverse(rows);
-                    if plan.dtype().is_float() {
-                        cast::inverse(
-                            rows,
-                            V::from_lanes(simd, |lane| exponents.as_flattened()[lane]),
-                        );
-                    }
-                    tile.store(batch, rows);
-                }
-                position
-            },
-        );
+        let planes = transform.empty_planes();
+        source.read(lengths.len(), |bytes, start| {
+            coder.decode(bytes, start, lengths, &mut exponents, planes)
+        });
+        transform.inverse(&exponents, lengths.len(), &mut tile);
         // SAFETY: the piece is this thread's alone.
         unsafe { tile.scatter(out, number) };
     }
@@ -166,9 +143,10 @@ impl<'a> Source<'a> {
     #[inline(always)]
     fn read(&mut self, blocks: usize, read: impl FnOnce(&[u8], usize) -> usize) {
         let mut bytes = self.stream.get((self.position / 8) as usize..).unwrap_or_default();
-        if bytes.len() <= (blocks * self.max_block_bits).div_ceil(8) + WINDOW_BYTES {
+        let reach = (blocks * self.max_block_bits).div_ceil(8) + WINDOW_BYTES;
+        if bytes.len() < reach {
             bytes.clone_into(&mut self.padded);
-            self.padded.extend([0; WINDOW_BYTES]);
+            self.padded.resize(reach, 0);
             bytes = &self.padded;
         }
         self.position = self.position / 8 * 8 + read(bytes, (self.position % 8) as usize) as u64;

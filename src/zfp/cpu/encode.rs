@@ -5,16 +5,13 @@ use fearless_simd::{i32x16, i64x8};
 use rayon::prelude::*;
 
 use super::bitio::{Writer, join};
-use super::block::{Coder, Group};
-use super::cast;
+use super::block::Coder;
 use super::isa::dispatch;
-use super::lift::Lifting;
 use super::piece::{Piece, is_parallel};
-use super::planes::Code;
 use super::suspect::Suspects;
 use super::tile::Tile;
-use super::transpose::{Transposition, depths};
-use super::vector::{GROUP, Vector, Words};
+use super::transform::Transform;
+use super::vector::{GROUP, Vector};
 use crate::zfp::BlockIndex;
 use crate::zfp::bits::BitStream;
 use crate::zfp::engine::Encoded;
@@ -71,34 +68,16 @@ fn encode_piece<S: Simd, V: Vector<S>>(
     out: &mut Writer,
 ) -> Summary {
     let plan = &piece.plan;
-    let (is_float, reversible) = (plan.dtype().is_float(), plan.params().is_reversible());
-    let (lifting, transposition) = (Lifting::new(plan), Transposition::new(plan.dims()));
     let (coder, mut tile) = (Coder::new(simd, plan), Tile::new(field.layout(), &piece.ranges));
-    let (size, zero) = (plan.block_size() as usize, V::fill(simd, 0));
-    let (rows, planes) = (&mut vec![zero; size][..], &mut vec![Words::splat(simd, 0); size][..]);
-    let mut codes = Code::buffer(simd, size * V::BITS as usize / 64);
-    let mut suspects = Suspects::new(simd, plan);
+    let mut transform = Transform::<S, V>::new(simd, plan);
+    let (mut buffer, mut suspects) = (coder.buffer(), Suspects::new(simd, plan));
     let mut lengths = vec![0; plan.block_count() as usize];
     out.clear();
     for (number, lengths) in lengths.chunks_mut(tile.blocks()).enumerate() {
         tile.gather(field.bytes(), number);
-        for (batch, lengths) in lengths.chunks_mut(V::LEN).enumerate() {
-            tile.load(simd, batch, rows);
-            let largest = cast::largest(rows, is_float);
-            let exponents = if is_float { cast::forward(rows, largest, reversible) } else { zero };
-            lifting.forward(rows);
-            suspects.watch(largest, rows, &lifting);
-            let depths = if reversible { depths(simd, rows) } else { zero };
-            transposition.forward(rows, planes);
-            let groups = planes.chunks(size / (V::LEN / GROUP)).zip(lengths.chunks_mut(GROUP));
-            for (group, (planes, lengths)) in groups.enumerate() {
-                let group = Group {
-                    exponents: exponents.group(group),
-                    depths: depths.group(group),
-                    planes,
-                };
-                coder.encode(&group, &mut codes, out, lengths);
-            }
+        transform.forward(&tile, lengths.len(), &mut suspects);
+        for (group, lengths) in lengths.chunks_mut(GROUP).enumerate() {
+            coder.encode(&transform.group(group), &mut buffer, out, lengths);
         }
     }
     Summary { run_lengths: piece.run_lengths(&lengths), suspect: suspects.any() }

@@ -5,9 +5,10 @@
 
 use std::sync::LazyLock;
 
-use fearless_simd::{Level, Simd};
+use fearless_simd::{Level, Simd, SimdBase};
 
 use super::bitio::{low_bits, low_in_fields};
+use super::vector::Words;
 
 /// The best set that the processor has and `GPRESS_CPU` allows.
 pub(super) static LEVEL: LazyLock<Level> = LazyLock::new(|| {
@@ -80,6 +81,25 @@ impl BitOps {
         extract_by_table(bits, mask)
     }
 
+    /// [`Self::extract`] in each lane.
+    #[inline(always)]
+    pub fn extract_lanes<S: Simd>(self, bits: Words<S>, masks: Words<S>) -> Words<S> {
+        #[cfg(target_arch = "x86_64")]
+        if self.has_bmi2 {
+            // The lanes are quicker to reach in memory than in a register.
+            let stored = [bits, masks];
+            let [from, by] = std::hint::black_box(&stored);
+            return Words::from_fn(
+                bits.simd,
+                #[inline(always)]
+                |lane| self.extract(from[lane], by[lane]),
+            );
+        }
+        let mut lanes = bits;
+        extract_lanes_by_table(&mut *lanes, &*masks);
+        lanes
+    }
+
     /// Moves each group of `from` low bits to the start of a field of `to` bits, for as many
     /// fields as a word holds. Both are constants, and `to` is a power of two.
     #[inline(always)]
@@ -96,6 +116,13 @@ impl BitOps {
             bits = (bits & stay) | ((bits & !stay) << (to - from));
         }
         bits
+    }
+}
+
+#[inline(never)]
+fn extract_lanes_by_table(lanes: &mut [u64], masks: &[u64]) {
+    for (bits, &mask) in lanes.iter_mut().zip(masks) {
+        *bits = extract_by_table(*bits, mask);
     }
 }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::zfp::plan::Plan;
 
 /// Enough values to outweigh handing them to a thread, and few enough for its cache.
-const PIECE_VALUES: u64 = 1 << 17;
+const PIECE_VALUES: u64 = 1 << 16;
 
 pub(super) struct Piece {
     pub ranges: Vec<Range<usize>>,

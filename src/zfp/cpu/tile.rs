@@ -10,8 +10,10 @@ use fearless_simd::prelude::*;
 use super::vector::Vector;
 use crate::Layout;
 
-/// Long enough lines for copying them to be quick, in a small part of the first-level cache.
-const TILE_BYTES: usize = 1 << 13;
+/// The vectors in a tile: one batch, or as many as fill a small part of the first-level cache.
+pub(super) fn tile_rows(dims: usize) -> usize {
+    (1 << (2 * dims)).max(128)
+}
 
 /// For a block with 1 to 4 values along an axis, which of them stands at each of its places.
 const PADDING: [[usize; 4]; 4] = [[0, 0, 0, 0], [0, 1, 1, 0], [0, 1, 2, 0], [0, 1, 2, 3]];
@@ -55,10 +57,14 @@ impl<T: Pod + SimdIntElement> Tile<T> {
             offset += range.start as isize * stride;
         }
         let size = 1 << (2 * ranges.len());
-        let vectors = (TILE_BYTES / size_of::<CacheLine>()).max(size);
+        let vectors = tile_rows(ranges.len());
         let tile_blocks = vectors * size_of::<CacheLine>() / (size * size_of::<T>());
         let grid = Grid { dims: ranges.len(), lens, strides, offset, tile_blocks };
         Self { grid, lines: bytemuck::zeroed_vec(vectors), values: PhantomData }
+    }
+
+    pub fn clear(&mut self) {
+        bytemuck::fill_zeroes(&mut self.lines);
     }
 
     pub fn blocks(&self) -> usize {
@@ -104,37 +110,42 @@ impl<T: Pod + SimdIntElement> Tile<T> {
         });
     }
 
-    /// Deals one of the tile's batches out to rows, a block to each lane.
+    /// Deals batches out to their `rows`, a block to each lane.
     #[inline(always)]
-    pub fn load<S: Simd, V: Vector<S, Element = T>>(&self, simd: S, batch: usize, rows: &mut [V]) {
-        let lines = bytemuck::cast_slice(&self.lines).chunks(4 * self.blocks());
-        for (line, rows) in lines.zip(rows.as_chunks_mut().0) {
-            let values = &line[4 * V::LEN * batch..][..4 * V::LEN];
-            let mut quad: [V; 4] = *rows;
-            for (vector, values) in quad.iter_mut().zip(values.chunks_exact(V::LEN)) {
-                *vector = V::from_slice(simd, values);
+    pub fn load<S: Simd, V: Vector<S, Element = T>>(&self, simd: S, rows: &mut [V]) {
+        for (quad, rows) in rows.as_chunks_mut::<4>().0.iter_mut().enumerate() {
+            let line = &self.lines[self.grid.first_vector(quad)..][..4];
+            for (row, values) in rows.iter_mut().zip(line) {
+                *row = V::from_slice(simd, bytemuck::cast_slice(std::slice::from_ref(values)));
             }
-            let ((a, b), (c, d)) = (quad[0].deinterleave(quad[1]), quad[2].deinterleave(quad[3]));
+            let ((a, b), (c, d)) = (rows[0].deinterleave(rows[1]), rows[2].deinterleave(rows[3]));
             ((rows[0], rows[2]), (rows[1], rows[3])) = (a.deinterleave(c), b.deinterleave(d));
         }
     }
 
     /// The reverse of [`Self::load`].
     #[inline(always)]
-    pub fn store<S: Simd, V: Vector<S, Element = T>>(&mut self, batch: usize, rows: &[V]) {
-        let lines = bytemuck::cast_slice_mut(&mut self.lines).chunks_mut(4 * self.grid.tile_blocks);
-        for (line, &[x0, x1, x2, x3]) in lines.zip(rows.as_chunks().0) {
+    pub fn store<S: Simd, V: Vector<S, Element = T>>(&mut self, rows: &[V]) {
+        for (quad, &[x0, x1, x2, x3]) in rows.as_chunks().0.iter().enumerate() {
             let ((a, c), (b, d)) = (x0.interleave(x2), x1.interleave(x3));
             let ((a, b), (c, d)) = (a.interleave(b), c.interleave(d));
-            let values = &mut line[4 * V::LEN * batch..][..4 * V::LEN];
-            for (vector, values) in [a, b, c, d].iter().zip(values.chunks_exact_mut(V::LEN)) {
-                vector.store_slice(values);
+            let line = &mut self.lines[self.grid.first_vector(quad)..][..4];
+            for (vector, values) in [a, b, c, d].iter().zip(line) {
+                vector.store_slice(bytemuck::cast_slice_mut(std::slice::from_mut(values)));
             }
         }
     }
 }
 
 impl Grid {
+    /// Where in a tile's lines the values of four rows lie, which differ only in x.
+    #[inline(always)]
+    fn first_vector(&self, quad: usize) -> usize {
+        let line_bits = 2 * self.dims - 2;
+        let (batch, line) = (quad >> line_bits, quad & ((1 << line_bits) - 1));
+        line * (tile_rows(self.dims) >> line_bits) + 4 * batch
+    }
+
     #[inline(always)]
     fn for_each_segment(&self, tile: usize, mut visit: impl FnMut(Segment)) {
         let mut done = 0;

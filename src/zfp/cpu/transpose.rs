@@ -17,21 +17,30 @@ use crate::zfp::order::coefficient_order;
 /// Added to an integer and then flipped, these bits make it negabinary.
 const ODD: u64 = !low_in_fields(1, 2);
 
-pub(super) struct Transposition([Quads; 3]);
+pub(super) struct Transposition {
+    passes: [Quads; 3],
+    /// A quarter of a batch's rows, and of its words.
+    quarter: usize,
+}
 
 impl Transposition {
     pub fn new(dims: usize) -> Self {
-        Self(
-            [0, 1, 2].map(|pass| {
-                Quads::new(dims, pass % dims, |number| coefficient_order(dims)[number])
-            }),
-        )
+        let pass =
+            |pass: usize| Quads::new(dims, pass % dims, |number| coefficient_order(dims)[number]);
+        Self { passes: [0, 1, 2].map(pass), quarter: 1 << (2 * dims - 2) }
+    }
+
+    /// Where the words lie that come of one group of rows in the last pass.
+    #[inline(always)]
+    fn words(&self, quad: usize) -> [usize; 4] {
+        let first = quad + 3 * (quad & !(self.quarter - 1));
+        [first, first + self.quarter, first + 2 * self.quarter, first + 3 * self.quarter]
     }
 
     /// Uses up `rows` to fill `planes`, one group after the other.
     #[inline(always)]
     pub fn forward<S: Simd, V: Vector<S>>(&self, rows: &mut [V], planes: &mut [Words<S>]) {
-        let [first, second, third] = &self.0;
+        let [first, second, third] = &self.passes;
         first.update(
             rows,
             #[inline(always)]
@@ -47,21 +56,21 @@ impl Transposition {
             #[inline(always)]
             |quad| two_stages(quad, 4),
         );
-        let quarter = rows.len() / 4;
-        for (at, [i, j, k, l]) in third.iter().enumerate() {
+        for (quad, [i, j, k, l]) in third.within(rows).enumerate() {
+            let at = self.words(quad);
             let ((b, a), (d, c)) = (rows[i].exchange(rows[j], 16), rows[k].exchange(rows[l], 16));
-            (planes[at], planes[at + 2 * quarter]) = a.to_words(c);
-            (planes[at + quarter], planes[at + 3 * quarter]) = b.to_words(d);
+            (planes[at[0]], planes[at[2]]) = a.to_words(c);
+            (planes[at[1]], planes[at[3]]) = b.to_words(d);
         }
     }
 
     #[inline(always)]
     pub fn inverse<S: Simd, V: Vector<S>>(&self, planes: &[Words<S>], rows: &mut [V]) {
-        let [first, second, third] = &self.0;
-        let quarter = rows.len() / 4;
-        for (at, [i, j, k, l]) in third.iter().enumerate() {
-            let (a, c) = V::from_words(planes[at], planes[at + 2 * quarter]);
-            let (b, d) = V::from_words(planes[at + quarter], planes[at + 3 * quarter]);
+        let [first, second, third] = &self.passes;
+        for (quad, [i, j, k, l]) in third.within(rows).enumerate() {
+            let at = self.words(quad);
+            let (a, c) = V::from_words(planes[at[0]], planes[at[2]]);
+            let (b, d) = V::from_words(planes[at[1]], planes[at[3]]);
             ((rows[i], rows[j]), (rows[k], rows[l])) = (b.exchange(a, 16), d.exchange(c, 16));
         }
         second.update(
@@ -82,7 +91,7 @@ impl Transposition {
 
 /// For each block, the number of planes down to the last that is not empty.
 #[inline(always)]
-pub(super) fn depths<S: Simd, V: Vector<S>>(simd: S, rows: &[V]) -> V {
+pub(super) fn count_planes<S: Simd, V: Vector<S>>(simd: S, rows: &[V]) -> V {
     let zero = V::fill(simd, 0);
     let mut union = zero;
     for &row in rows {

@@ -28,8 +28,8 @@ pub(super) trait Vector<S: Simd>: SimdInt<S, Element: Pod + Into<i64>> {
     /// the lowest integer.
     fn quantize(self, factors: [Self; 2]) -> Self;
 
-    /// Joins each lane's low 32 bits with those of `other` and then, if it has any, its high ones.
-    /// A batch of two groups gives a word for each instead.
+    /// The last stage of the transposition. 32-bit lanes pair up with `other`'s, which gives a word
+    /// of each group. 64-bit lanes give their high halves and their low ones.
     fn to_words(self, other: Self) -> (Words<S>, Words<S>);
 
     fn from_words(first: Words<S>, second: Words<S>) -> (Self, Self);
@@ -54,7 +54,7 @@ pub(super) trait Vector<S: Simd>: SimdInt<S, Element: Pod + Into<i64>> {
 
     /// The lanes of one group, which are not negative.
     #[inline(always)]
-    fn group(self, number: usize) -> Words<S> {
+    fn group(&self, number: usize) -> Words<S> {
         let lanes = &self.as_slice()[number * GROUP..][..GROUP];
         Words::from_fn(self.token(), |lane| lanes[lane].into() as u64)
     }

@@ -61,8 +61,18 @@ impl<const SIZE: usize, D: FnMut(u64, usize)> Cursor<'_, SIZE, D> {
             let ahead = self.next_positive_test::<3>()?;
             self.one_coefficient(ahead)?;
         }
+        let mut ahead = self.stream.peek(self.position);
         while self.significant < SIZE - 1 {
-            self.rest_of_plane()?;
+            // Smooth fields have runs of planes without news, which a predicted branch passes
+            // sooner. Branching on a single test would mispredict too often on rough ones.
+            let two_tests = 1 | (2 << (self.significant % 16));
+            if (ahead | self.owed) & two_tests == 0 && self.significant < 16 {
+                while ahead & 1 == 0 {
+                    self.next_plane(ahead, 1)?;
+                    ahead = self.stream.peek(self.position);
+                }
+            }
+            ahead = self.rest_of_plane(ahead)?;
         }
         self.copy_rest();
         None
@@ -90,6 +100,7 @@ impl<const SIZE: usize, D: FnMut(u64, usize)> Cursor<'_, SIZE, D> {
     /// stream's bits from the test on.
     #[inline(always)]
     fn next_positive_test<const STEP: usize>(&mut self) -> Option<u64> {
+        // One turn takes whole words of planes, eight planes at least, unless they are empty.
         let (word_planes, word_bits) = (64usize.div_ceil(SIZE), SIZE.max(64));
         let words = 8usize.div_ceil(word_planes);
         let most = if STEP == 1 { PEEK_BITS - 2 } else { words * word_planes * STEP };
@@ -135,33 +146,45 @@ impl<const SIZE: usize, D: FnMut(u64, usize)> Cursor<'_, SIZE, D> {
         (self.position < self.limit).then_some(())
     }
 
-    /// Goes to the next plane's first test, if one peek reaches that far.
+    /// Goes to the next plane's first test, if one peek reaches that far, and peeks there.
     #[inline(always)]
-    fn rest_of_plane(&mut self) -> Option<()> {
+    fn rest_of_plane(&mut self, ahead: u64) -> Option<u64> {
         const ODD: u64 = !low_in_fields(1, 2);
-        let ahead = self.stream.peek(self.position);
         // A test follows each one-bit that is not itself a test. In a run of ones the two
         // alternate, which one subtraction works out for all runs.
         let marks = ((ahead << 1) | ODD).wrapping_sub(ahead & !1) ^ (ODD | 1);
         let (tests, negative) = (marks ^ (ahead & !1), marks & !(ahead | self.owed));
         let values = (negative ^ negative.wrapping_sub(1)) & !tests;
-        let last = negative.trailing_zeros() as usize;
-        let (end, significant) =
-            (self.position + 1 + last, self.significant + values.count_ones() as usize);
-        if (SIZE > 16 && last >= PEEK_BITS) || significant >= SIZE || end > self.limit {
-            return self.part_of_plane(ahead, !tests);
+        let (start, used) = (self.position, negative.trailing_zeros() as usize + 1);
+        let significant = self.significant + values.count_ones() as usize;
+        if (SIZE > 16 && used > PEEK_BITS) || significant >= SIZE || start + used > self.limit {
+            self.part_of_plane(ahead, !tests)?;
+            return Some(self.stream.peek(self.position));
         }
         self.set_next(self.ops.extract(ahead, values));
+        (self.significant, self.owed) = (significant, 0);
+        self.next_plane(ahead, used)?;
+        if SIZE > 16 {
+            return Some(self.stream.peek(self.position));
+        }
+        // A small plane stays within the peek, so the next need not wait for memory.
+        let (moved, further) = (used + significant, self.stream.peek(start + PEEK_BITS));
+        Some((ahead >> moved) | (further << (PEEK_BITS - moved)))
+    }
+
+    /// Passes the `used` bits that end a plane, and reads the next one's significant bits.
+    #[inline(always)]
+    fn next_plane(&mut self, ahead: u64, used: usize) -> Option<()> {
+        let start = self.position + used;
         if self.plane == self.last_plane {
-            self.position = end;
+            self.position = start;
             return None;
         }
-        (self.plane, self.significant, self.owed) = (self.plane + SIZE, significant, 0);
-        self.position = end + significant;
+        (self.plane, self.position) = (self.plane + SIZE, start + self.significant);
         let is_cut = self.position >= self.limit;
-        let count = if is_cut { self.limit - end } else { significant };
+        let count = if is_cut { self.limit - start } else { self.significant } % SIZE;
         for first in (0..SIZE).step_by(64) {
-            let bits = if SIZE < 64 { ahead >> last >> 1 } else { self.stream.word(end + first) };
+            let bits = if SIZE < 64 { ahead >> used } else { self.stream.word(start + first) };
             self.set(low_bits(bits, count.saturating_sub(first)), self.plane + first, false);
         }
         if is_cut {
@@ -197,13 +220,16 @@ impl<const SIZE: usize, D: FnMut(u64, usize)> Cursor<'_, SIZE, D> {
         let (at, start) = (self.plane + SIZE - 1, self.position);
         let count = (self.last_plane - self.plane + 1).min(self.limit - start);
         self.set(low_bits(self.stream.word(start) | self.owed, count), at, false);
-        let (mut done, mut word) = (64 - at % 64, at / 64 + 1);
-        if done < count {
-            while done + 64 < count {
-                (self.deposit)(self.stream.word(start + done), word);
-                (done, word) = (done + 64, word + 1);
+        let first = 64 - at % 64;
+        if first < count {
+            let (whole, last) = ((count - first) / 64, (count - first) % 64);
+            for (word, bits) in self.stream.words(start + first, whole).enumerate() {
+                (self.deposit)(bits, at / 64 + 1 + word);
             }
-            (self.deposit)(low_bits(self.stream.word(start + done), count - done), word);
+            (self.deposit)(
+                low_bits(self.stream.word(start + count - last), last),
+                (at + count) / 64,
+            );
         }
         self.position += count;
     }

@@ -17,15 +17,7 @@ pub struct Code<S: Simd> {
     pub counts: Words<S>,
 }
 
-impl<S: Simd> Code<S> {
-    /// Enough for a header, the empty planes, and two for each of the planes' `words`.
-    pub fn buffer(simd: S, words: usize) -> Vec<Self> {
-        let zero = Words::splat(simd, 0);
-        vec![Self { bits: zero, counts: zero }; 2 + 2 * words]
-    }
-}
-
-/// Each block's code so far.
+/// Each block's code so far. Short codes are merged, so that fewer are left to write one by one.
 pub struct Codes<'a, S: Simd> {
     ops: BitOps,
     full: &'a mut [Code<S>],
@@ -78,16 +70,15 @@ impl<'a, S: Simd> Codes<'a, S> {
             // Without tests, the values lie side by side already.
             return self.push(slots[1], used[1].count_ones());
         }
-        for (slots, used) in interleave(slots).into_iter().zip(interleave(used)) {
-            if any_bits(used) {
-                let mut bits = slots;
-                // From memory, the lanes are quicker to reach than from a register.
-                let (lanes, masks) = std::hint::black_box((&mut *bits, &*used));
-                for (lane, &mask) in lanes.iter_mut().zip(masks) {
-                    *lane = self.ops.extract(*lane, mask);
-                }
-                self.push(bits, used.count_ones());
-            }
+        let (slots, used) = (interleave(slots), interleave(used));
+        self.push_selected(slots.0, used.0);
+        self.push_selected(slots.1, used.1);
+    }
+
+    #[inline(always)]
+    fn push_selected(&mut self, bits: Words<S>, masks: Words<S>) {
+        if any_bits(masks) {
+            self.push(self.ops.extract_lanes(bits, masks), masks.count_ones());
         }
     }
 }
@@ -161,12 +152,12 @@ fn low_ones<S: Simd>(counts: Words<S>) -> Words<S> {
 
 /// The bits of two words in turn, as two words.
 #[inline(always)]
-fn interleave<S: Simd>([even, odd]: [Words<S>; 2]) -> [Words<S>; 2] {
+fn interleave<S: Simd>([even, odd]: [Words<S>; 2]) -> (Words<S>, Words<S>) {
     let (low, high) = even.bitcast::<i64x8<S>>().exchange(odd.bitcast(), 1);
     let (low, high) = low.exchange(high, 2);
     let (low, high) = low.exchange(high, 4);
     let (first, second) = low.bitcast::<u8x64<S>>().interleave(high.bitcast::<u8x64<S>>());
-    first.bitcast::<Words<S>>().deinterleave(second.bitcast::<Words<S>>()).into()
+    first.bitcast::<Words<S>>().deinterleave(second.bitcast::<Words<S>>())
 }
 
 /// In each field of `width` bits, ones up to its highest one-bit.
