@@ -1,7 +1,7 @@
 //! What is particular to the CPU path: instruction sets, threads and skimming.
 
 use gpress::zfp::{BlockIndex, Format, Header, Mode, Params};
-use gpress::{Array, DType, Device, ErrorKind, Order};
+use gpress::{Array, ArrayView, Codec, DType, Device, ErrorKind, Order};
 
 use crate::common::fields::{KINDS, Kind, Random, TYPES, field};
 use crate::common::{assert_same_bytes, c_zfp};
@@ -142,5 +142,19 @@ fn a_cut_stream_or_another_index_is_an_error() {
             let wrong = decompress(&format, &longer.bytes, shorter.index.as_ref());
             assert_corrupt(wrong.unwrap_err(), "does not match");
         });
+    }
+}
+
+/// With three planes this block's second value overshoots the highest integer. C returns 0.9375.
+#[test]
+fn a_block_that_wraps_is_refused_or_repaired() {
+    let block = [-0.49999997f32, -0.49999997, 0.13504216, 0.49999997];
+    let (device, view) = (Device::cpu(), ArrayView::new(&block, &[4]).unwrap());
+    let mode = Mode::Accuracy(1.0);
+    let error = Format::new(DType::F32, &[4], mode).unwrap().compress(&device, &view).unwrap_err();
+    assert!(error.to_string().contains("index [1]"), "{error}");
+    let restored = device.decompress(&device.compress(&view, &Codec::Zfp(mode)).unwrap()).unwrap();
+    for (restored, value) in restored.values::<f32>().unwrap().iter().zip(block) {
+        assert!((restored - value).abs() <= 1.0, "{value} came back as {restored}");
     }
 }

@@ -33,12 +33,9 @@ pub(crate) fn decode(
     // Gives the bit after the piece.
     let decode = |piece: &Piece, start: u64| {
         let mut source = Source::new(stream, start, piece);
-        // SAFETY: pieces do not overlap, and each is decoded once.
-        let lengths = dispatch!(simd => unsafe {
-            match plan.dtype().size() {
-                4 => decode_piece::<_, i32x16<_>>(simd, &mut source, piece, &layout, &out),
-                _ => decode_piece::<_, i64x8<_>>(simd, &mut source, piece, &layout, &out),
-            }
+        let lengths = dispatch!(simd => match plan.dtype().size() {
+            4 => decode_piece::<_, i32x16<_>>(simd, &mut source, piece, &layout, &out),
+            _ => decode_piece::<_, i64x8<_>>(simd, &mut source, piece, &layout, &out),
         });
         let end = source.finish()?;
         match index {
@@ -96,12 +93,8 @@ fn skim_piece(stream: &[u8], start: u64, piece: &Piece) -> Result<(u64, Vec<u16>
 }
 
 /// Gives the blocks' lengths.
-///
-/// # Safety
-///
-/// No other thread may decode the same piece into `out` at the same time.
 #[inline(always)]
-unsafe fn decode_piece<S: Simd, V: Vector<S>>(
+fn decode_piece<S: Simd, V: Vector<S>>(
     simd: S,
     source: &mut Source<'_>,
     piece: &Piece,
@@ -119,7 +112,7 @@ unsafe fn decode_piece<S: Simd, V: Vector<S>>(
             coder.decode(bytes, start, lengths, &mut exponents, planes)
         });
         transform.inverse(&exponents, lengths.len(), &mut tile);
-        // SAFETY: the piece is this thread's alone.
+        // SAFETY: pieces do not overlap, and `decode`, the only caller, takes each once.
         unsafe { tile.scatter(out, number) };
     }
     lengths

@@ -152,12 +152,12 @@ impl Grid {
         while done < self.tile_blocks {
             let (mut rest, mut corner, mut left) =
                 (tile * self.tile_blocks + done, self.offset, [1; 4]);
-            for axis in 0..self.dims {
+            for (axis, left) in left.iter_mut().enumerate().take(self.dims) {
                 let blocks = self.lens[axis].div_ceil(4);
                 let first = 4 * (rest % blocks);
                 rest /= blocks;
                 corner += first as isize * self.strides[axis];
-                left[axis] = self.lens[axis] - first;
+                *left = self.lens[axis] - first;
             }
             if rest > 0 {
                 return;
