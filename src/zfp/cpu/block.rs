@@ -8,7 +8,7 @@
 use fearless_simd::i64x8;
 use fearless_simd::prelude::*;
 
-use super::bitio::{Window, Writer};
+use super::bitio::{WINDOW_BYTES, Window, Writer};
 use super::cast::REINTERPRETED;
 use super::isa::BitOps;
 use super::planes::{self, Code, Codes};
@@ -19,7 +19,6 @@ use crate::zfp::plan::Plan;
 pub(super) const MOST_WORDS: usize = 256;
 
 /// A plan's rules for one block.
-#[derive(Clone, Copy)]
 pub(super) struct Coder<S> {
     simd: S,
     dims: usize,
@@ -33,6 +32,8 @@ pub(super) struct Coder<S> {
     exponent_floor: i64,
     min_bits: usize,
     max_bits: usize,
+    /// The planes of every code that can follow a header, if [`Self::tabulated`] lists them.
+    short_codes: Vec<u64>,
 }
 
 /// A group's blocks, ready to be coded.
@@ -82,7 +83,30 @@ impl<S: Simd> Coder<S> {
             exponent_floor: if exponent_bits > 0 { exponent_floor } else { -64 },
             min_bits: params.min_bits as usize,
             max_bits: plan.max_block_bits() as usize,
+            short_codes: Vec::new(),
         }
+    }
+
+    /// Prepares to decode by table where the rate leaves a 1D block only a few bits of planes.
+    pub fn tabulated(mut self) -> Self {
+        let bits = self.max_bits - self.lossy_header_bits() as usize;
+        if self.dims == 1 && !self.reversible && self.min_bits == self.max_bits && bits <= 8 {
+            let (ops, mut stream) = (BitOps::new(self.simd), [0; WINDOW_BYTES]);
+            for code in 0..1 << bits {
+                let mut word = 0;
+                stream[0] = code as u8;
+                planes::read::<4>(ops, Window::new(&stream, 0), 0..bits, bits, |set, _| {
+                    word |= set
+                });
+                self.short_codes.push(word);
+            }
+        }
+        self
+    }
+
+    #[inline(always)]
+    fn lossy_header_bits(&self) -> u32 {
+        u32::from(self.exponent_bits > 0) + self.exponent_bits
     }
 
     /// The words of one block's planes.
@@ -168,10 +192,16 @@ impl<S: Simd> Coder<S> {
         ops: BitOps,
         stream: &[u8],
         start: usize,
-        deposit: impl FnMut(u64, usize),
+        mut deposit: impl FnMut(u64, usize),
     ) -> (u32, usize) {
         let (window, start) = (Window::new(stream, start), start % 8);
-        let Header { exponent, precision, bits } = self.read_header(window.peek(start));
+        let ahead = window.peek(start);
+        let Header { exponent, precision, bits } = self.read_header(ahead);
+        // A short code cannot reach more planes than it has bits.
+        if SIZE == 4 && !self.short_codes.is_empty() && precision >= 8 {
+            deposit(self.short_codes[(ahead >> bits) as usize & (self.short_codes.len() - 1)], 0);
+            return (exponent as u32, self.max_bits);
+        }
         let bits = start + bits as usize..start + self.max_bits;
         let mut length =
             planes::read::<SIZE>(ops, window, bits, precision as usize, deposit) - start;
@@ -218,7 +248,7 @@ impl<S: Simd> Coder<S> {
             let exponent = field(1, self.exponent_bits);
             let precision =
                 ((exponent as i64 - self.exponent_floor).max(0) as u64).min(self.max_precision);
-            return Header { exponent, precision, bits: u32::from(is_float) + self.exponent_bits };
+            return Header { exponent, precision, bits: self.lossy_header_bits() };
         }
         let (exponent, bits) = match is_float {
             true if window & 0b10 != 0 => (REINTERPRETED, 2),

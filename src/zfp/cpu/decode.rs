@@ -102,7 +102,7 @@ fn decode_piece<S: Simd, V: Vector<S>>(
     out: &SharedBytes<'_>,
 ) -> Vec<u16> {
     let plan = &piece.plan;
-    let (coder, mut tile) = (Coder::new(simd, plan), Tile::new(layout, &piece.ranges));
+    let (coder, mut tile) = (Coder::new(simd, plan).tabulated(), Tile::new(layout, &piece.ranges));
     let mut transform = Transform::<S, V>::new(simd, plan);
     let mut exponents = vec![0; tile.blocks()];
     let mut lengths = vec![0; plan.block_count() as usize];
