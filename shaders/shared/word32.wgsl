@@ -4,7 +4,6 @@
 
 alias Word = u32;
 const WORD_BITS = 32u;
-const LIMBS = 1u;
 
 fn add(a: Word, b: Word) -> Word { return a + b; }
 fn subtract(a: Word, b: Word) -> Word { return a - b; }
@@ -18,9 +17,8 @@ fn word_length(a: Word) -> u32 { return bit_length(a); }
 // The highest 32 bits, and the 32 below them if there are any.
 fn top_limb(a: Word) -> u32 { return a; }
 fn lower_limb(a: Word) -> u32 { return 0u; }
+fn from_u32(low: u32) -> Word { return low; }
 fn from_limbs(top: u32, lower: u32) -> Word { return top; }
-// Shifts left by 32, and fills in `limb`.
-fn push_limb(a: Word, limb: u32) -> Word { return limb; }
 
 // Between four values and the LIMBS vectors that hold them in memory.
 fn unpack_row(first: vec4<u32>, last: vec4<u32>) -> array<Word, 4> {

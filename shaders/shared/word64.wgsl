@@ -2,7 +2,6 @@
 
 alias Word = vec2<u32>;
 const WORD_BITS = 64u;
-const LIMBS = 2u;
 
 fn add(a: Word, b: Word) -> Word { return wide_add(a, b); }
 fn subtract(a: Word, b: Word) -> Word { return wide_subtract(a, b); }
@@ -20,8 +19,8 @@ fn word_length(a: Word) -> u32 {
 
 fn top_limb(a: Word) -> u32 { return a.y; }
 fn lower_limb(a: Word) -> u32 { return a.x; }
+fn from_u32(low: u32) -> Word { return Word(low, 0u); }
 fn from_limbs(top: u32, lower: u32) -> Word { return Word(lower, top); }
-fn push_limb(a: Word, limb: u32) -> Word { return Word(limb, a.x); }
 
 fn unpack_row(first: vec4<u32>, last: vec4<u32>) -> array<Word, 4> {
     return array<Word, 4>(first.xy, first.zw, last.xy, last.zw);

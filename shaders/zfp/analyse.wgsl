@@ -2,14 +2,10 @@
 
 fn analyse_block() -> Header {
     var header = to_integers();
-    for (var axis = 0u; axis < DIMS; axis++) { // unroll
-        for (var line = 0u; line < ROWS; line++) { // unroll
-            forward_lift(line_start(line, 1u << (2u * axis)), 1u << (2u * axis));
-        }
-    }
+    forward_transform();
     var ones = Word(0u);
     for (var i = 0u; i < SIZE; i++) { // unroll
-        block[i] = add(block[i], NEGABINARY) ^ NEGABINARY;
+        block[i] = to_negabinary(block[i]);
         ones |= block[i];
     }
     if REVERSIBLE && header.planes > 0u {

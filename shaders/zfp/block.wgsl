@@ -16,20 +16,34 @@ struct Header {
 const PLANE_COUNT_BITS = 4u + LIMBS;
 const NEGABINARY = Word(0xaaaaaaaau);
 
-// The first value of the `line`th line along the axis with this stride.
-fn line_start(line: u32, stride: u32) -> u32 {
-    return line % stride + line / stride * stride * 4u;
-}
-
+// The transform of one line is
 //        ( 4  4  4  4)                      ( 1  0  0  0)
 // 1/16 * ( 5  1 -1 -5), or, if reversible,  (-1  1  0  0)
 //        (-4  4  4 -4)                      ( 1 -2  1  0)
 //        (-2  6 -6  2)                      (-1  3 -3  1)
-fn forward_lift(at: u32, stride: u32) {
-    var x = block[at];
-    var y = block[at + stride];
-    var z = block[at + 2u * stride];
-    var w = block[at + 3u * stride];
+//
+// Each pass lifts along the fastest axis and makes it the slowest, so that all passes are the same
+// code. Unrolled, a 4D block's would not fit the instruction cache.
+fn forward_transform() {
+    for (var axis = 0u; axis < DIMS; axis++) { // unroll if UNROLL_AXES
+        var lines = block;
+        for (var line = 0u; line < ROWS; line++) { // unroll
+            forward_lift(line, lines[4u * line], lines[4u * line + 1u], lines[4u * line + 2u], lines[4u * line + 3u]);
+        }
+    }
+}
+
+fn inverse_transform() {
+    for (var axis = 0u; axis < DIMS; axis++) { // unroll if UNROLL_AXES
+        var lines = block;
+        for (var line = 0u; line < ROWS; line++) { // unroll
+            inverse_lift(line, lines[line], lines[line + ROWS], lines[line + 2u * ROWS], lines[line + 3u * ROWS]);
+        }
+    }
+}
+
+fn forward_lift(line: u32, first: Word, second: Word, third: Word, fourth: Word) {
+    var x = first; var y = second; var z = third; var w = fourth;
     if REVERSIBLE {
         w = subtract(w, z); z = subtract(z, y); y = subtract(y, x);
         w = subtract(w, z); z = subtract(z, y);
@@ -41,14 +55,11 @@ fn forward_lift(at: u32, stride: u32) {
         w = halve(add(w, y)); y = subtract(y, w);
         w = add(w, halve(y)); y = subtract(y, halve(w));
     }
-    set_line(at, stride, x, y, z, w);
+    set_line(line, ROWS, x, y, z, w);
 }
 
-fn inverse_lift(at: u32, stride: u32) {
-    var x = block[at];
-    var y = block[at + stride];
-    var z = block[at + 2u * stride];
-    var w = block[at + 3u * stride];
+fn inverse_lift(line: u32, first: Word, second: Word, third: Word, fourth: Word) {
+    var x = first; var y = second; var z = third; var w = fourth;
     if REVERSIBLE {
         w = add(w, z);
         z = add(z, y); w = add(w, z);
@@ -60,7 +71,7 @@ fn inverse_lift(at: u32, stride: u32) {
         unmix(&y, &z);
         unmix(&w, &x);
     }
-    set_line(at, stride, x, y, z, w);
+    set_line(4u * line, 1u, x, y, z, w);
 }
 
 // From half a difference and a mean, the two values.
@@ -75,4 +86,16 @@ fn set_line(at: u32, stride: u32, x: Word, y: Word, z: Word, w: Word) {
     block[at + stride] = y;
     block[at + 2u * stride] = z;
     block[at + 3u * stride] = w;
+}
+
+fn to_negabinary(integer: Word) -> Word { return add(integer, NEGABINARY) ^ NEGABINARY; }
+fn from_negabinary(digits: Word) -> Word { return subtract(digits ^ NEGABINARY, NEGABINARY); }
+
+// Whether any of the block's integers needs its top two bits, which the transform needs free.
+fn uses_top_bits() -> bool {
+    var changes = 0u;
+    for (var i = 0u; i < SIZE; i++) { // unroll
+        changes |= top_limb(block[i]) ^ (top_limb(block[i]) << 1u);
+    }
+    return changes >= 1u << 31u;
 }

@@ -1,41 +1,57 @@
-// Decompresses. A workgroup copies LANES runs from the stream to its slots, and an invocation
-// decodes one of them. Whatever the stream and the index hold, it stays inside its slot.
+// Decompresses. An invocation decodes one run of blocks, on its own.
 
-@group(0) @binding(3) var<storage, read> stream: array<u32>;
-
-fn move_word(stream_word: u32, slot_word: u32) {
-    slots[slot_word] = stream[stream_word];
+// Decodes the block at `position`, and moves past it.
+fn decode_block() {
+    let start = position;
+    end = start + job.max_bits;
+    var header = read_header(peek());
+    if REVERSIBLE && header.planes > 0u {
+        header.planes = low_bits(header.bits >> header.count, PLANE_COUNT_BITS) + 1u;
+        header.count += PLANE_COUNT_BITS;
+    }
+    advance_to(min(start + header.count, end));
+    significant = 0u;
+    for (var limb = 0u; limb < LIMBS; limb++) {
+        read_limb(header.planes - min(header.planes, 32u * limb));
+    }
+    if position < start + job.min_bits { seek(start + job.min_bits); }
+    for (var i = 0u; i < SIZE; i++) { // unroll
+        block[i] = from_negabinary(block[i]);
+    }
+    inverse_transform();
+    from_integers(header);
 }
 
-// The 32 bits from `bit` on.
-fn peek(bit: u32) -> u32 {
-    return funnel_right(slots[bit / 32u], slots[bit / 32u + 1u], bit);
+// Appends 32 planes to the coefficients, of which at most `count` are in the stream.
+fn read_limb(count: u32) {
+    for (var i = 0u; i < SIZE; i++) { // unroll
+        planes[i] = 0u;
+    }
+    // The lower limb of a 64-bit type is rarely reached.
+    if LIMBS == 1u || (count > 0u && position < end) {
+        decode_planes(count);
+        transpose_early();
+    }
+    for (var i = 0u; i < SIZE; i++) { // unroll
+        block[ORDER[i]] = from_limbs(select(planes[i], lower_limb(block[ORDER[i]]), LIMBS == 2u), planes[i]);
+    }
 }
 
 @compute @workgroup_size(LANES)
 fn main(@builtin(workgroup_id) workgroup: vec3<u32>, @builtin(local_invocation_index) lane: u32) {
-    load_table(lane);
+    // A spare invocation repeats the last run. A branch around it all would cost more.
     let run = find_run(workgroup.x, lane);
     let place = place_run(run);
-    let words = select(0u, (place.bit + place.length + 31u) / 32u, place.length > 0u);
-    let present = min(words, job.stream_words - min(place.word, job.stream_words));
-    let slot = lane * SLOT_WORDS;
-    move_slots(lane, place.word, slot, present);
-    workgroupBarrier();
-
-    position = 32u * slot + place.bit;
-    let run_end = position + place.length;
-    for (var step = 0u; step < run.blocks; step++) {
-        if position >= run_end {
-            position = ~0u;
-            break;
-        }
-        end = min(position + job.max_bits, run_end);
+    start_reading(place);
+    var step = 0u;
+    loop {
         decode_block();
         move_to_block(run, step);
-        store_block();
-        if RUN_BLOCKS == 1u { break; }
+        if !run.is_spare { store_block(); }
+        step++;
+        continuing { break if RUN_BLOCKS == 1u || step == run.blocks; }
     }
-    if position != run_end || present < words { report(MISMATCH); }
+    let is_inside = place.word + (position - 1u) / 32u <= job.last_word;
+    if INDEXED && (position != place.bit + place.length || !is_inside) { report(MISMATCH); }
     report_completion(lane);
 }

@@ -69,11 +69,11 @@ fn dequantise(integer: Word, exponent: u32) -> Word {
     let shift = min(WORD_BITS - word_length(magnitude), exponent);
     let normal = shift_left(magnitude, shift % WORD_BITS);
     let kept = shift_right(normal, EXPONENT_BITS);
-    let dropped = low_bits(lowest_limb(normal), EXPONENT_BITS) + (lowest_limb(kept) & 1u);
-    let round_up = u32(dropped > 1u << (EXPONENT_BITS - 1u));
+    let dropped = lowest_limb(normal) << (32u - EXPONENT_BITS);
+    let round_up = u32((dropped | (lowest_limb(kept) & 1u)) > 1u << 31u);
     // The leading one, and a carry from rounding, add to the exponent field.
     let field = select(exponent - shift, 0u, all(magnitude == Word(0u)));
-    var value = add(add(kept, push_limb(Word(0u), round_up)), from_limbs(field << TOP_MANTISSA_BITS, 0u));
+    var value = add(add(kept, from_u32(round_up)), from_limbs(field << TOP_MANTISSA_BITS, 0u));
     let infinity = from_limbs(NOT_FINITE << TOP_MANTISSA_BITS, 0u);
     value = select(value, infinity, top_limb(value) >= top_limb(infinity));
     return value | (sign & from_limbs(SIGN, 0u));

@@ -5,20 +5,23 @@ struct Run {
     number: u32,
     // How many blocks precede it in the stream.
     first_block: u32,
-    // 0 for the idle invocations of the last workgroup.
     blocks: u32,
+    // The last workgroup's invocations past the end are given the last run.
+    is_spare: bool,
     // The first block's place along each axis, in blocks.
     at: vec4<u32>,
 }
 
 fn find_run(workgroup: u32, lane: u32) -> Run {
     var run: Run;
-    run.number = job.first_run + workgroup * LANES + lane;
+    let number = job.first_run + workgroup * LANES + lane;
+    run.number = min(number, job.end_run - 1u);
+    run.is_spare = number >= job.end_run;
     var row = 0u;
     if DIMS > 1u { row = run.number / job.runs_per_row; }
     run.at.x = (run.number - row * job.runs_per_row) * RUN_BLOCKS;
     run.first_block = row * job.blocks.x + run.at.x;
-    run.blocks = select(0u, min(RUN_BLOCKS, job.blocks.x - run.at.x), run.number < job.end_run);
+    run.blocks = min(RUN_BLOCKS, job.blocks.x - run.at.x);
     for (var axis = 0u; axis < 3u; axis++) { // unroll
         if axis + 2u < DIMS {
             run.at[axis + 1u] = row % job.blocks[axis + 1u];
@@ -48,12 +51,13 @@ fn padded(i: u32, count: u32) -> u32 {
     return select(u32(i == 2u && count == 2u), i, i < count);
 }
 
-// The address of a row of four values along x, or of the row that it copies.
-fn row_address(row: u32) -> u32 {
+// The address of a row of four values along x, or of the row that it copies if `pads`.
+fn row_address(row: u32, pads: bool) -> u32 {
     var address = corner;
     for (var axis = 0u; axis < 3u; axis++) { // unroll
         if axis + 1u < DIMS {
-            address += padded((row >> (2u * axis)) % 4u, extent[axis + 1u]) * job.strides[axis + 1u];
+            let step = (row >> (2u * axis)) % 4u;
+            address += select(step, padded(step, extent[axis + 1u]), pads) * job.strides[axis + 1u];
         }
     }
     return address;

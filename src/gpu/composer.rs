@@ -105,8 +105,8 @@ pub(crate) struct Recipe {
 }
 
 impl Recipe {
-    /// The kernel's text. Without `unroll`, marked loops stay as they are.
-    pub fn compose(&self, unroll: bool) -> Result<KernelSource> {
+    /// The kernel's text.
+    pub fn compose(&self) -> Result<KernelSource> {
         let mut source =
             KernelSource { name: self.name.clone(), wgsl: String::new(), origins: Vec::new() };
         for (line, (name, constant)) in (1..).zip(&self.constants) {
@@ -122,7 +122,7 @@ impl Recipe {
         }
         for file in &self.files {
             let lines: Vec<_> = (1..).zip(file.text.lines()).collect();
-            self.expand(&mut source, file.path, &lines, unroll)?;
+            self.expand(&mut source, file.path, &lines)?;
         }
         Ok(source)
     }
@@ -132,7 +132,6 @@ impl Recipe {
         source: &mut KernelSource,
         path: &'static str,
         mut lines: &[(u32, &str)],
-        unroll: bool,
     ) -> Result<()> {
         while let [(number, line), rest @ ..] = lines {
             lines = rest;
@@ -142,17 +141,18 @@ impl Recipe {
                 Some((head, tail)) => Some(self.marked_loop(head, tail).ok_or_else(malformed)?),
                 None => None,
             };
-            let Some(marked) = marked.filter(|marked| unroll && marked.wanted) else {
+            let Some(marked) = marked.filter(|marked| marked.wanted) else {
                 emit(source, origin, line);
                 continue;
             };
             let closing = format!("{}}}", marked.indent);
             let end = rest.iter().position(|(_, line)| *line == closing).ok_or_else(malformed)?;
             // A switch gives `break` the meaning that it had in the loop.
-            emit(source, origin, "switch 0u { default {");
+            let breaks = rest[..end].iter().any(|(_, line)| line.contains("break;"));
+            emit(source, origin, if breaks { "switch 0u { default {" } else { "{ {" });
             for step in 0..marked.count {
                 emit(source, origin, format_args!("{{ const {} = {step}u;", marked.counter));
-                self.expand(source, path, &rest[..end], unroll)?;
+                self.expand(source, path, &rest[..end])?;
                 emit(source, origin, "}");
             }
             emit(source, origin, "} }");

@@ -139,8 +139,7 @@ impl Gpu {
         let cell = lock(&self.0.kernels).entry(recipe.clone()).or_default().clone();
         let kernel = cell.get_or_init(|| {
             let started = Instant::now();
-            // A software adapter gains little from unrolling, and takes long to compile it.
-            let source = recipe.compose(!self.capabilities().info.software)?;
+            let source = recipe.compose()?;
             let kernel = self.backend().compile(&source)?;
             log::debug!("compiled {} in {:.0?}", source.name, started.elapsed());
             Ok(kernel)

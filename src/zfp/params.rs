@@ -72,16 +72,11 @@ impl Mode {
     }
 }
 
-/// The bits of a block's exponent: none for integers.
-pub(crate) const fn exponent_bits(dtype: DType) -> u32 {
-    dtype.exponent_bits()
-}
-
 /// The most bits that precede a block's planes: flags, exponent and, if reversible, precision.
 pub(crate) const fn block_header_bits(dtype: DType, reversible: bool) -> u32 {
     let flag = dtype.is_float() as u32;
     let precision = (8 * dtype.size()).ilog2();
-    flag + exponent_bits(dtype) + if reversible { flag + precision } else { 0 }
+    flag + dtype.exponent_bits() + if reversible { flag + precision } else { 0 }
 }
 
 /// Exact for subnormals too. Zero gives the lowest exponent.

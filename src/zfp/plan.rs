@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::params::{Mode, Params, block_header_bits, exponent_bits};
+use super::params::{Mode, Params, block_header_bits};
 use crate::{DType, Error, Layout, Result};
 
 /// Everything that decides a zfp stream's bits, apart from the values.
@@ -13,6 +13,7 @@ pub(crate) struct Plan {
     params: Params,
     /// Blocks with a biased exponent from this one up are reported as suspect.
     suspect_exponent: u32,
+    has_tolerance: bool,
     unchecked: bool,
 }
 
@@ -32,13 +33,20 @@ impl Plan {
         let params = mode.params(dtype, shape.len())?;
         check_params(dtype, params)?;
         // A decoded value can be several times its block's largest, and overflow.
-        let mut suspect_exponent = (1u32 << exponent_bits(dtype)).saturating_sub(4);
-        if matches!(mode, Mode::Accuracy(_)) && dtype.is_float() {
+        let mut suspect_exponent = (1u32 << dtype.exponent_bits()).saturating_sub(4);
+        let has_tolerance = matches!(mode, Mode::Accuracy(_)) && dtype.is_float();
+        if has_tolerance {
             let can_miss = first_exponent_that_can_miss(dtype, shape.len(), params.min_exponent);
             suspect_exponent = suspect_exponent.min(can_miss);
         }
-        let plan =
-            Self { dtype, shape: shape.to_vec(), params, suspect_exponent, unchecked: false };
+        let plan = Self {
+            dtype,
+            shape: shape.to_vec(),
+            params,
+            suspect_exponent,
+            has_tolerance,
+            unchecked: false,
+        };
         // Bit offsets then never overflow.
         let most_blocks = (1 << 62) / u64::from(plan.max_block_bits());
         if plan.block_count() > most_blocks {
@@ -120,6 +128,11 @@ impl Plan {
         self.unchecked
     }
 
+    /// Whether encoders report blocks whose integers wrap when decoded, which breaks a tolerance.
+    pub fn checks_tolerance(&self) -> bool {
+        self.has_tolerance && !self.unchecked
+    }
+
     /// The values of a block.
     pub fn block_size(&self) -> u32 {
         1 << (2 * self.dims())
@@ -188,7 +201,7 @@ impl Plan {
         } else if self.dtype.is_float() {
             // A block's biased exponent is one more than its largest value's exponent field.
             let field = u64::from(self.suspect_exponent.saturating_sub(1));
-            Some((field << (bits - 1 - exponent_bits(self.dtype))).max(1))
+            Some((field << (bits - 1 - self.dtype.exponent_bits())).max(1))
         } else {
             Some(1 << (bits - 2))
         }
@@ -219,7 +232,7 @@ fn check_params(dtype: DType, params: Params) -> Result<()> {
 /// Dropped planes use up at most (2/3)(15/16)^d of the tolerance. A quarter covers rounding in the
 /// transforms, under 2^(2d+2) integer steps, and an eighth covers rounding to a float.
 fn first_exponent_that_can_miss(dtype: DType, dims: usize, min_exponent: i32) -> u32 {
-    let (bits, exponent_bits) = (8 * dtype.size() as i32, exponent_bits(dtype) as i32);
+    let (bits, exponent_bits) = (8 * dtype.size() as i32, dtype.exponent_bits() as i32);
     let bias = (1 << (exponent_bits - 1)) - 1;
     // Blocks with a biased exponent under `exponent_bits` decode to zeros.
     if min_exponent + bias < exponent_bits {

@@ -65,7 +65,7 @@ impl WgpuBackend {
 
     pub(crate) fn record_dispatch(
         &self,
-        encoder: &mut wgpu::CommandEncoder,
+        pass: &mut wgpu::ComputePass<'_>,
         dispatch: &Dispatch<'_>,
     ) -> Result<()> {
         let kernel: &Pipeline = dispatch.kernel.handle()?;
@@ -91,7 +91,6 @@ impl WgpuBackend {
             layout: &kernel.layout,
             entries: &kernel.bindings.iter().map(entry).collect::<Result<Vec<_>>>()?,
         });
-        let mut pass = encoder.begin_compute_pass(&Default::default());
         pass.set_pipeline(&kernel.pipeline);
         pass.set_bind_group(0, &bind_group, &[]);
         pass.dispatch_workgroups(dispatch.workgroups, 1, 1);

@@ -50,22 +50,40 @@ impl WgpuBackend {
         self.device.create_command_encoder(&Default::default())
     }
 
-    fn record(&self, encoder: &mut wgpu::CommandEncoder, command: &Command<'_>) -> Result<()> {
-        match command {
-            Command::Write { to, data } => self.record_write(encoder, *to, data)?,
-            Command::Clear(slice) => {
-                encoder.clear_buffer(raw(slice)?, slice.offset, Some(slice.bytes));
+    /// Records commands without submitting them.
+    pub fn record(
+        &self,
+        encoder: &mut wgpu::CommandEncoder,
+        commands: &[Command<'_>],
+    ) -> Result<()> {
+        let both_dispatch = |a: &Command<'_>, b: &Command<'_>| {
+            matches!((a, b), (Command::Dispatch(_), Command::Dispatch(_)))
+        };
+        for group in commands.chunk_by(both_dispatch) {
+            match &group[0] {
+                Command::Write { to, data } => self.record_write(encoder, *to, data)?,
+                Command::Clear(slice) => {
+                    encoder.clear_buffer(raw(slice)?, slice.offset, Some(slice.bytes));
+                }
+                Command::Copy { from, to } => {
+                    encoder.copy_buffer_to_buffer(
+                        raw(from)?,
+                        from.offset,
+                        raw(to)?,
+                        to.offset,
+                        to.bytes,
+                    );
+                }
+                // Each pass costs command buffers and barriers of its own.
+                Command::Dispatch(_) => {
+                    let mut pass = encoder.begin_compute_pass(&Default::default());
+                    for command in group {
+                        if let Command::Dispatch(dispatch) = command {
+                            self.record_dispatch(&mut pass, dispatch)?;
+                        }
+                    }
+                }
             }
-            Command::Copy { from, to } => {
-                encoder.copy_buffer_to_buffer(
-                    raw(from)?,
-                    from.offset,
-                    raw(to)?,
-                    to.offset,
-                    to.bytes,
-                );
-            }
-            Command::Dispatch(dispatch) => self.record_dispatch(encoder, dispatch)?,
         }
         Ok(())
     }
@@ -93,18 +111,15 @@ impl Backend for WgpuBackend {
 
     fn submit(&self, commands: &[Command<'_>]) -> Result<()> {
         self.guarded(|| {
-            let mut encoder = self.encoder();
-            for command in commands {
-                match command {
-                    Command::Write { to, data } if data.len() > transfer::SMALL_WRITE_BYTES => {
-                        let earlier = std::mem::replace(&mut encoder, self.encoder());
-                        self.queue.submit([earlier.finish()]);
-                        self.upload(*to, data)?;
-                    }
-                    _ => self.record(&mut encoder, command)?,
+            for group in commands.chunk_by(|a, b| large_write(a).or(large_write(b)).is_none()) {
+                if let Some((to, data)) = large_write(&group[0]) {
+                    self.upload(to, data)?;
+                } else {
+                    let mut encoder = self.encoder();
+                    self.record(&mut encoder, group)?;
+                    self.queue.submit([encoder.finish()]);
                 }
             }
-            self.queue.submit([encoder.finish()]);
             Ok(())
         })
     }
@@ -112,6 +127,13 @@ impl Backend for WgpuBackend {
     fn read(&self, buffer: &Buffer, offset: u64, into: &mut [u8]) -> Result<()> {
         let from = buffer.slice(offset, into.len().next_multiple_of(4) as u64)?;
         self.guarded(|| self.download(from, into))
+    }
+}
+
+fn large_write<'a>(command: &Command<'a>) -> Option<(Slice<'a>, &'a [u8])> {
+    match *command {
+        Command::Write { to, data } if data.len() > transfer::SMALL_WRITE_BYTES => Some((to, data)),
+        _ => None,
     }
 }
 

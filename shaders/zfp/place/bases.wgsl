@@ -1,8 +1,6 @@
 // Turns each group's length into its first bit. One workgroup runs, with an equal share of the
 // groups for each invocation.
 
-@group(0) @binding(6) var<storage, read_write> scratch: array<u32>;
-
 @compute @workgroup_size(LANES)
 fn main(@builtin(local_invocation_index) lane: u32) {
     let groups = (job.run_count - 1u) / GROUP_RUNS + 1u;

@@ -1,7 +1,4 @@
 // Reads the block index: each run's length in job.index_width bits, back to back.
-//
-// Runs are placed in groups of GROUP_RUNS. The scratch buffer holds each run's first bit within
-// its group, and from job.first_base on each group's first bit in the stream, as a pair.
 
 @group(0) @binding(5) var<storage, read> index: array<u32>;
 

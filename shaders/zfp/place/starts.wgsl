@@ -1,7 +1,5 @@
 // Sums the lengths within each group. A workgroup takes a group, and an invocation LANE_RUNS runs.
 
-@group(0) @binding(6) var<storage, read_write> scratch: array<u32>;
-
 @compute @workgroup_size(LANES)
 fn main(@builtin(workgroup_id) workgroup: vec3<u32>, @builtin(local_invocation_index) lane: u32) {
     let first = workgroup.x * GROUP_RUNS + lane * LANE_RUNS;

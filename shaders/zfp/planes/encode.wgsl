@@ -3,32 +3,29 @@
 // A plane starts with the bits of the significant coefficients as they are. zfp's group tests for
 // the rest amount to: 0 if there is no one-bit left; else 1, the bits before the last one-bit with
 // every one doubled, and 10. That 10 is left out for the block's last coefficient.
-// table[byte] is the byte with its ones doubled, and the length of that from bit 16 on.
-
-alias Plane = array<u32, PLANE_WORDS>;
+// table[byte] is the byte with its ones doubled.
 
 // Writes the highest `count` planes, or stops once `end` is reached.
 fn encode_planes(count: u32) {
-    for (var done = 0u; done < min(count, 32u) && position < end; done += SQUARE) {
-        for (var step = 0u; step < SQUARE; step++) { // unroll if PLANES_IN_REGISTERS
-            if done + step >= count || position >= end { break; }
-            var plane: Plane;
-            for (var word = 0u; word < PLANE_WORDS; word++) { // unroll
-                plane[word] = planes[word * SQUARE + SQUARE - 1u - step];
-            }
+    for (var done = 0u; done < min(count, 32u) && position < end; done += ROUND) {
+        transpose_late(3u);
+        for (var step = 0u; step < ROUND; step++) { // unroll if UNROLL_PLANES
+            if (LIMITS_PLANES && done + step >= count) || position >= end { break; }
             if SIZE < 32u {
-                encode_narrow_plane((plane[0] >> (16u - done)) & 0xffffu);
+                if step % 4u == 0u { flush(); }
+                encode_narrow_plane((planes[ROUND - 1u - step] >> (16u - done)) & 0xffffu);
             } else {
-                encode_plane(plane);
+                flush();
+                encode_plane(rotate_group(SQUARE - ROUND, Plane()));
             }
         }
-        if SQUARE == 32u { break; }
+        shift_groups();
     }
 }
 
 fn double_ones(sixteen_bits: u32) -> u32 {
-    let low = table[sixteen_bits & 0xffu];
-    return (low & 0xffffu) | ((table[sixteen_bits >> 8u] & 0xffffu) << (low >> 16u));
+    let low = sixteen_bits & 0xffu;
+    return table[low] | (table[sixteen_bits >> 8u] << (8u + countOneBits(low)));
 }
 
 // The whole code of 16 coefficients fits one word.
@@ -50,13 +47,18 @@ fn encode_narrow_plane(plane: u32) {
     put(code, count);
 }
 
-// By selection, since an index that varies would move the plane out of registers.
-fn plane_word(plane: Plane, index: u32) -> u32 {
-    var bits = 0u;
+// Words are picked by selection, since an index that varies would move the plane out of registers.
+fn plane_word(plane: Plane, index: u32, ahead: u32) -> u32 {
+    var bits = plane[min(ahead, PLANE_WORDS - 1u)];
     for (var word = 0u; word < PLANE_WORDS; word++) { // unroll
-        bits = select(bits, plane[word], index == word);
+        bits = select(bits, plane[min(word + ahead, PLANE_WORDS - 1u)], index >= word);
     }
     return bits;
+}
+
+// The bits from a coefficient on. Those past the last one are arbitrary.
+fn plane_bits(plane: Plane, first: u32) -> u32 {
+    return funnel_right(plane_word(plane, first / 32u, 0u), plane_word(plane, first / 32u, 1u), first);
 }
 
 fn encode_plane(plane: Plane) {
@@ -76,13 +78,11 @@ fn encode_plane(plane: Plane) {
 
     let more = last > significant;
     let odd = significant % 32u;
-    put(low_bits(plane_word(plane, significant / 32u), odd) | (u32(more) << odd), odd + 1u);
+    put(low_bits(plane_word(plane, significant / 32u, 0u), odd) | (u32(more) << odd), odd + 1u);
     if !more { return; }
     while significant + 1u < last {
         let width = min(last - 1u - significant, 16u);
-        let word = significant / 32u;
-        let window = funnel_right(plane_word(plane, word), plane_word(plane, word + 1u), significant);
-        let run = low_bits(window, width);
+        let run = low_bits(plane_bits(plane, significant), width);
         put(double_ones(run), width + countOneBits(run));
         significant += width;
     }

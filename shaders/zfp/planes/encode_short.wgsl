@@ -5,6 +5,7 @@
 
 fn encode_planes(count: u32) {
     for (var done = 0u; done < min(count, 32u) && position < end; done += 4u) {
+        flush();
         var code = 0u;
         var length = 0u;
         for (var step = 0u; step < 4u; step++) { // unroll

@@ -4,7 +4,7 @@
 
 fn load_block() {
     for (var row = 0u; row < ROWS; row++) { // unroll
-        let address = LIMBS * row_address(row);
+        let address = LIMBS * row_address(row, true);
         let line = unpack_row(values[address], values[address + LIMBS - 1u]);
         let count = select(4u, extent.x, RAGGED);
         let second = select(line[0], line[1], count > 1u);

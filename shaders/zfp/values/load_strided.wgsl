@@ -4,6 +4,6 @@
 
 fn load_block() {
     for (var i = 0u; i < SIZE; i++) { // unroll
-        block[i] = values[row_address(i / 4u) + padded(i % 4u, extent.x) * job.strides.x];
+        block[i] = values[row_address(i / 4u, true) + padded(i % 4u, extent.x) * job.strides.x];
     }
 }

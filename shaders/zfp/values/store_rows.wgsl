@@ -5,7 +5,7 @@
 fn store_block() {
     for (var row = 0u; row < ROWS; row++) { // unroll
         if row_is_real(row) {
-            let address = LIMBS * row_address(row);
+            let address = LIMBS * row_address(row, false);
             var line = array<Word, 4>(block[4u * row], block[4u * row + 1u], block[4u * row + 2u], block[4u * row + 3u]);
             if RAGGED && extent.x < 4u {
                 // What follows the row's last value is not ours to change.
@@ -14,8 +14,8 @@ fn store_block() {
                 line[2] = select(old[2], line[2], extent.x > 2u);
                 line[3] = old[3];
             }
-            for (var part = 0u; part < 2u; part++) { // unroll
-                if part < LIMBS { values[address + part] = pack_row(line, part); }
+            for (var part = 0u; part < LIMBS; part++) { // unroll
+                values[address + part] = pack_row(line, part);
             }
         }
     }

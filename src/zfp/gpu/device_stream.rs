@@ -1,8 +1,8 @@
 //! zfp between buffers that stay on the device.
 
 use super::job::Job;
-use super::kernels::{MISMATCH, SUSPECT};
-use super::passes::Coder;
+use super::kernels::{MISMATCH, Pass, SUSPECT};
+use super::passes::{Coder, QUAD_BYTES};
 use crate::gpu::{Call, Submitted};
 use crate::zfp::bits::BitStream;
 use crate::zfp::{BlockIndex, Format, Stream, engine};
@@ -11,12 +11,23 @@ use crate::{Buffer, DeviceArray, Error, Gpu, Result};
 /// The device memory that a stream of some [`Format`] needs, in bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct DeviceSizes {
-    /// The stream, in the worst case.
+    /// The stream in the worst case, rounded up to 16 bytes.
     pub stream: u64,
     /// The block index. 0 at a fixed rate.
     pub index: u64,
-    /// What a call overwrites as it works. 0 at a fixed rate.
+    /// What a call overwrites as it works. Decompression at a fixed rate needs none of it.
     pub scratch: u64,
+}
+
+/// The buffers of a [`DeviceStream`], all different ones. See [`DeviceSizes`] for what each needs.
+#[derive(Clone, Debug)]
+pub struct DeviceBuffers {
+    /// Starts with the stream. For decompression alone, it need hold no more than that.
+    pub stream: Buffer,
+    /// Starts with the block index.
+    pub index: Option<Buffer>,
+    /// Holds nothing between calls.
+    pub scratch: Option<Buffer>,
 }
 
 /// A zfp stream in device memory, with its block index.
@@ -27,10 +38,9 @@ pub struct DeviceSizes {
 pub struct DeviceStream {
     gpu: Gpu,
     format: Format,
-    job: Job,
-    bytes: Buffer,
-    /// The index and the scratch buffer, unless the rate is fixed.
-    placement: Option<[Buffer; 2]>,
+    encode: Job,
+    decode: Job,
+    buffers: DeviceBuffers,
 }
 
 /// A call that the device may still be working on. Only [`Pending::wait`] reports its errors.
@@ -46,39 +56,25 @@ pub struct Pending<'a> {
 impl DeviceStream {
     /// The buffers that [`Self::with_buffers`] needs.
     pub fn sizes(format: &Format) -> Result<DeviceSizes> {
-        let job = Job::new(format.plan(), &BitStream::default())?;
-        let (index, scratch) = job.placement_bytes().map_or((0, 0), Into::into);
-        Ok(DeviceSizes { stream: format.max_bytes(), index, scratch })
+        let job = Job::new(format.plan(), &BitStream::default(), Pass::Encode)?;
+        let (index, scratch) = (job.index_bytes(), job.scratch_bytes());
+        Ok(DeviceSizes { stream: stream_bytes(format), index, scratch })
     }
 
     /// Room for any stream of this format.
     pub fn allocate(gpu: &Gpu, format: &Format) -> Result<Self> {
-        Self::around(gpu, format, gpu.allocate(format.max_bytes())?)
+        Self::with_sizes(gpu, format, Self::sizes(format)?)
     }
 
-    /// A stream in the caller's buffers, which must all be different ones. For decompression alone,
-    /// `bytes` need only hold the stream. A fixed rate takes no `index_and_scratch`.
-    pub fn with_buffers(
-        gpu: &Gpu,
-        format: &Format,
-        bytes: Buffer,
-        index_and_scratch: Option<[Buffer; 2]>,
-    ) -> Result<Self> {
+    /// A stream in the caller's buffers.
+    pub fn with_buffers(gpu: &Gpu, format: &Format, mut buffers: DeviceBuffers) -> Result<Self> {
         // Streams that cannot be written can still be read.
         let header = format.header_bits().unwrap_or(BitStream::zeros(format.start_bit()));
-        let job = Job::new(format.plan(), &header)?;
-        let placement = match (job.placement_bytes(), index_and_scratch) {
-            (None, _) => None,
-            (Some(needed), Some(buffers)) => {
-                check_size("index", &buffers[0], needed[0])?;
-                check_size("scratch", &buffers[1], needed[1])?;
-                Some(buffers)
-            }
-            (Some(_), None) => {
-                return Err(Error::invalid("a variable rate needs an index and a scratch buffer"));
-            }
-        };
-        Ok(Self { gpu: gpu.clone(), format: format.clone(), job, bytes, placement })
+        let encode = Job::new(format.plan(), &header, Pass::Encode)?;
+        let decode = Job::new(format.plan(), &header, Pass::Decode)?;
+        buffers.index = buffers.index.filter(|_| encode.index_bytes() > 0);
+        check_size("index", buffers.index.as_ref(), encode.index_bytes())?;
+        Ok(Self { gpu: gpu.clone(), format: format.clone(), encode, decode, buffers })
     }
 
     /// Copies a stream to the device. A variable-rate stream without an index is skimmed for one.
@@ -91,71 +87,83 @@ impl DeviceStream {
         let built = if index.is_none() { format.build_index(bytes)? } else { None };
         let index = index.or(built.as_ref());
         engine::check_length(format.plan(), bytes, format.start_bit(), index)?;
-        let stream = Self::around(gpu, format, gpu.allocate(bytes.len() as u64)?)?;
-        gpu.write(&stream.bytes, bytes)?;
-        if let (Some(buffer), Some(index)) = (stream.index(), index) {
+        let scratch = Job::new(format.plan(), &BitStream::default(), Pass::Decode)?.scratch_bytes();
+        let sizes = DeviceSizes { stream: bytes.len() as u64, scratch, ..Self::sizes(format)? };
+        let stream = Self::with_sizes(gpu, format, sizes)?;
+        gpu.write(&stream.buffers.stream, bytes)?;
+        if let (Some(buffer), Some(index)) = (&stream.buffers.index, index) {
             gpu.write(buffer, &index.pack(format.plan()))?;
         }
         Ok(stream)
     }
 
-    fn around(gpu: &Gpu, format: &Format, bytes: Buffer) -> Result<Self> {
-        let placement = match Self::sizes(format)? {
-            DeviceSizes { index: 0, .. } => None,
-            sizes => Some([gpu.allocate(sizes.index)?, gpu.allocate(sizes.scratch)?]),
-        };
-        Self::with_buffers(gpu, format, bytes, placement)
+    fn with_sizes(gpu: &Gpu, format: &Format, sizes: DeviceSizes) -> Result<Self> {
+        let optional = |bytes| (bytes > 0).then(|| gpu.allocate(bytes)).transpose();
+        let (index, scratch) = (optional(sizes.index)?, optional(sizes.scratch)?);
+        let stream = gpu.allocate(sizes.stream)?;
+        Self::with_buffers(gpu, format, DeviceBuffers { stream, index, scratch })
     }
 
-    /// The buffer that starts with the stream.
-    pub fn bytes(&self) -> &Buffer {
-        &self.bytes
-    }
-
-    /// The buffer that starts with the block index, unless the rate is fixed.
-    pub fn index(&self) -> Option<&Buffer> {
-        self.placement.as_ref().map(|[index, _]| index)
+    /// Where the stream and its index lie.
+    pub fn buffers(&self) -> &DeviceBuffers {
+        &self.buffers
     }
 
     /// Queues the compression of `values` into this stream. Leave both unchanged until `wait`,
     /// which looks at them again if the device has met a value that zfp may not keep.
     pub fn compress<'a>(&'a self, values: &'a DeviceArray) -> Result<Pending<'a>> {
         self.format.header_bits()?;
-        check_size("stream", &self.bytes, self.format.max_bytes())?;
-        let submitted = self.coder().encode(Call::default(), values)?;
+        check_size("stream", Some(&self.buffers.stream), stream_bytes(&self.format))?;
+        let submitted = self.coder(Pass::Encode)?.submit(Call::default(), values)?;
         Ok(Pending { stream: self, submitted, input: Some(values) })
     }
 
     /// Queues the decompression of this stream into `values`.
     pub fn decompress<'a>(&'a self, values: &'a DeviceArray) -> Result<Pending<'a>> {
         let plan = self.format.plan();
-        engine::check_bytes(self.format.start_bit() + plan.min_bits(), self.bytes.bytes())?;
-        let submitted = self.coder().decode(Call::default(), values)?;
+        engine::check_bytes(
+            self.format.start_bit() + plan.min_bits(),
+            self.buffers.stream.bytes(),
+        )?;
+        let submitted = self.coder(Pass::Decode)?.submit(Call::default(), values)?;
         Ok(Pending { stream: self, submitted, input: None })
     }
 
     /// Waits for the work so far, and copies the stream and its index to the host.
     pub fn download(&self) -> Result<Stream> {
         let plan = self.format.plan();
-        let index =
-            self.index().map(|packed| super::read_index(&self.gpu, plan, packed)).transpose()?;
+        let index = self
+            .buffers
+            .index
+            .as_ref()
+            .map(|packed| super::read_index(&self.gpu, plan, packed))
+            .transpose()?;
         let bits =
             self.format.start_bit() + index.as_ref().map_or(plan.max_bits(), BlockIndex::bits);
-        engine::check_bytes(bits, self.bytes.bytes())?;
+        engine::check_bytes(bits, self.buffers.stream.bytes())?;
         let mut bytes = crate::array::zeroed(bits.div_ceil(64) as usize * 8)?;
-        self.gpu.backend().read(&self.bytes, 0, &mut bytes[..bits.div_ceil(8) as usize])?;
+        self.gpu.backend().read(
+            &self.buffers.stream,
+            0,
+            &mut bytes[..bits.div_ceil(8) as usize],
+        )?;
         Ok(Stream { bytes, index })
     }
 
-    fn coder(&self) -> Coder<'_> {
-        Coder {
+    fn coder(&self, pass: Pass) -> Result<Coder<'_>> {
+        let DeviceBuffers { stream, index, scratch } = &self.buffers;
+        let job = if pass == Pass::Encode { self.encode } else { self.decode };
+        check_size("scratch", scratch.as_ref(), job.scratch_bytes())?;
+        Ok(Coder {
             gpu: &self.gpu,
             plan: self.format.plan(),
-            job: self.job,
-            stream: &self.bytes,
-            stream_bytes: self.bytes.bytes().min(self.format.max_bytes()),
-            placement: self.placement.as_ref().map(<[Buffer; 2]>::each_ref),
-        }
+            pass,
+            job,
+            stream,
+            stream_bytes: stream.bytes().min(stream_bytes(&self.format)),
+            index: index.as_ref(),
+            scratch: scratch.as_ref(),
+        })
     }
 }
 
@@ -187,12 +195,15 @@ impl Pending<'_> {
     }
 }
 
-fn check_size(name: &str, buffer: &Buffer, needed: u64) -> Result<()> {
-    if buffer.bytes() < needed {
-        let bytes = buffer.bytes();
-        return Err(Error::invalid(format!(
-            "the {name} buffer has {bytes} bytes and needs {needed}"
-        )));
+fn stream_bytes(format: &Format) -> u64 {
+    format.max_bytes().next_multiple_of(QUAD_BYTES)
+}
+
+fn check_size(name: &str, buffer: Option<&Buffer>, needed: u64) -> Result<()> {
+    match buffer.map_or(0, Buffer::bytes) {
+        bytes if bytes < needed => {
+            Err(Error::invalid(format!("the {name} buffer has {bytes} bytes and needs {needed}")))
+        }
+        _ => Ok(()),
     }
-    Ok(())
 }

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::job::Job;
-use super::kernels::{MISMATCH, SUSPECT};
-use super::passes::Coder;
+use super::kernels::{MISMATCH, Pass, SUSPECT};
+use super::passes::{Coder, QUAD_BYTES};
 use crate::gpu::{Call, Pooled};
 use crate::zfp::BlockIndex;
 use crate::zfp::bits::BitStream;
@@ -18,37 +18,45 @@ const BOX_BYTES: u64 = 64 << 20;
 /// The device memory for one box.
 struct Staged {
     plan: Plan,
+    pass: Pass,
     job: Job,
     values: DeviceArray,
     stream: Pooled,
-    placement: Option<[Pooled; 2]>,
+    stream_bytes: u64,
+    index: Option<Pooled>,
+    scratch: Pooled,
     _values: Pooled,
 }
 
 impl Staged {
     /// `lead` stands for the bits before the first block, in the stream's first byte.
-    fn new(gpu: &Gpu, plan: Plan, lead: &BitStream, stream_bytes: u64) -> Result<Self> {
-        let job = Job::new(&plan, lead)?;
+    fn new(gpu: &Gpu, plan: Plan, pass: Pass, lead: &BitStream, stream_bytes: u64) -> Result<Self> {
+        let job = Job::new(&plan, lead, pass)?;
         let layout = Layout::new(plan.dtype(), plan.shape())?;
         let values = gpu.borrow(layout.dense_bytes() as u64)?;
-        let placement = match job.placement_bytes() {
-            Some([index, scratch]) => Some([gpu.borrow(index)?, gpu.borrow(scratch)?]),
-            None => None,
-        };
-        let stream = gpu.borrow(stream_bytes)?;
-        let array = DeviceArray::new(values.clone(), layout)?;
-        Ok(Self { plan, job, values: array, stream, placement, _values: values })
+        Ok(Self {
+            plan,
+            pass,
+            job,
+            values: DeviceArray::new(values.clone(), layout)?,
+            stream: gpu.borrow(stream_bytes)?,
+            stream_bytes,
+            index: (job.index_bytes() > 0).then(|| gpu.borrow(job.index_bytes())).transpose()?,
+            scratch: gpu.borrow(job.scratch_bytes())?,
+            _values: values,
+        })
     }
 
-    fn coder<'a>(&'a self, gpu: &'a Gpu, stream_bytes: u64) -> Coder<'a> {
-        let placement = self.placement.as_ref().map(|[index, scratch]| [&**index, scratch]);
+    fn coder<'a>(&'a self, gpu: &'a Gpu) -> Coder<'a> {
         Coder {
             gpu,
             plan: &self.plan,
+            pass: self.pass,
             job: self.job,
             stream: &self.stream,
-            stream_bytes,
-            placement,
+            stream_bytes: self.stream_bytes,
+            index: self.index.as_deref(),
+            scratch: Some(&self.scratch),
         }
     }
 }
@@ -66,16 +74,16 @@ pub(in crate::zfp) fn encode(
         // The device writes the stream's unfinished byte again, so that no bits need shifting.
         let kept = (out.bits / 8) as usize;
         let lead = BitStream { bytes: out.bytes[kept..].to_vec(), bits: out.bits % 8 };
-        let worst_case = (lead.bits + part.max_bits()).div_ceil(64) * 8;
-        let staged = Staged::new(gpu, part, &lead, worst_case)?;
+        let worst_case = (lead.bits + part.max_bits()).div_ceil(8).next_multiple_of(QUAD_BYTES);
+        let staged = Staged::new(gpu, part, Pass::Encode, &lead, worst_case)?;
         let bytes = values.region(&ranges)?.dense_bytes()?;
         let mut call = Call::default();
         call.write(staged.values.buffer(), &bytes)?;
-        let outcome = staged.coder(gpu, worst_case).encode(call, &staged.values)?.wait()?;
+        let outcome = staged.coder(gpu).submit(call, &staged.values)?.wait()?;
         encoded.suspect |= outcome.flags & SUSPECT != 0;
 
         let mut bits = staged.plan.max_bits();
-        if let (Some(index), Some([packed, _])) = (&mut encoded.index, &staged.placement) {
+        if let (Some(index), Some(packed)) = (&mut encoded.index, &staged.index) {
             let part = super::read_index(gpu, &staged.plan, packed)?;
             bits = part.bits();
             index.lengths.extend(part.lengths);
@@ -110,14 +118,14 @@ pub(in crate::zfp) fn decode(
         let bytes = &stream[(start / 8) as usize..end.div_ceil(8) as usize];
         let packed = index.map(|index| index.pack(&part));
         let lead = BitStream::zeros(start % 8);
-        let staged = Staged::new(gpu, part, &lead, bytes.len() as u64)?;
+        let staged = Staged::new(gpu, part, Pass::Decode, &lead, bytes.len() as u64)?;
 
         let mut call = Call::default();
         call.write(&staged.stream, bytes)?;
-        if let (Some(packed), Some([index, _])) = (&packed, &staged.placement) {
+        if let (Some(packed), Some(index)) = (&packed, &staged.index) {
             call.write(index, packed)?;
         }
-        let submitted = staged.coder(gpu, bytes.len() as u64).decode(call, &staged.values)?;
+        let submitted = staged.coder(gpu).submit(call, &staged.values)?;
         let mut region = out.region(&ranges)?;
         region.fill_dense(|into| gpu.backend().read(staged.values.buffer(), 0, into))?;
         if submitted.wait()?.flags & MISMATCH != 0 {

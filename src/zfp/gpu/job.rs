@@ -1,10 +1,9 @@
 //! The uniform that every zfp kernel reads.
 
-use super::kernels::{self, GROUP_RUNS};
+use super::kernels::{self, GROUP_RUNS, MIN_LANES, Pass, SEAM_WORDS};
 use crate::gpu::composer::uniform;
 use crate::zfp::BlockIndex;
 use crate::zfp::bits::BitStream;
-use crate::zfp::params::exponent_bits;
 use crate::zfp::plan::Plan;
 use crate::{Error, Result};
 
@@ -26,16 +25,17 @@ uniform! {
         /// The address of the array's first value.
         origin,
         run_count,
+        run_blocks,
         runs_per_row,
         /// The runs of this dispatch.
         first_run,
         end_run,
         /// At a fixed rate, the address of the first block's first bit.
         first_bit,
-        /// Where the stream's binding starts, in bytes, and its length.
+        /// Where the stream's binding starts, in bytes, and its last word.
         stream_offset_low,
         stream_offset_high,
-        stream_words,
+        last_word,
         min_bits,
         max_bits,
         max_planes,
@@ -46,8 +46,12 @@ uniform! {
         index_width,
         index_words,
         max_run_bits,
-        /// Where the groups' first bits start in the scratch buffer.
+        /// See `shaders/zfp/place/scratch.wgsl`.
         first_base,
+        first_seam,
+        seams,
+        /// Keeps a compiler from dropping loads that only warm the cache.
+        zero,
     }
 }
 
@@ -56,7 +60,7 @@ const MAX_BLOCKS: u64 = 1 << 31;
 
 impl Job {
     /// All that does not depend on the buffers or on the dispatch.
-    pub fn new(plan: &Plan, header: &BitStream) -> Result<Self> {
+    pub fn new(plan: &Plan, header: &BitStream, pass: Pass) -> Result<Self> {
         if plan.block_count() > MAX_BLOCKS {
             return Err(Error::limit(
                 "zfp blocks in a device array",
@@ -77,25 +81,30 @@ impl Job {
         job.header.copy_from_slice(&header_words[..4]);
         job.header_last = header_words[4];
         job.header_bits = header.bits as u32;
-        job.runs_per_row = job.blocks[0].div_ceil(kernels::run_blocks(plan));
+        job.run_blocks = kernels::run_blocks(plan, pass);
+        job.runs_per_row = job.blocks[0].div_ceil(job.run_blocks);
         job.run_count = job.runs_per_row * job.blocks[1..].iter().product::<u32>();
 
         job.min_bits = params.min_bits;
         job.max_bits = plan.max_block_bits();
         job.max_planes = params.max_precision.min(word_bits);
-        let bias = (1 << exponent_bits(dtype)) / 2 - 1;
+        let bias = (1 << dtype.exponent_bits()) / 2 - 1;
         let min_exponent = params.min_exponent.clamp(-(1 << 16), 1 << 16);
         job.planes_past_exponent = (2 * plan.dims() as i32 + 2 - bias - min_exponent) as u32;
         job.suspect_from = match plan.suspect_magnitude() {
             None => u32::MAX,
             Some(_) if !dtype.is_float() => 1,
-            Some(magnitude) => (magnitude >> (word_bits - 1 - exponent_bits(dtype))) as u32 + 1,
+            Some(magnitude) => (magnitude >> (word_bits - 1 - dtype.exponent_bits())) as u32 + 1,
         };
         if plan.fixed_block_bits().is_none() {
             job.index_width = BlockIndex::entry_bits(plan);
             job.index_words = (BlockIndex::packed_bytes(plan) / 4) as u32;
             job.max_run_bits = plan.max_run_bits();
             job.first_base = job.run_count;
+            job.first_seam = job.first_base + 2 * job.groups();
+        }
+        if pass == Pass::Encode {
+            job.seams = job.run_count.div_ceil(MIN_LANES);
         }
         Ok(job)
     }
@@ -104,10 +113,13 @@ impl Job {
         self.run_count.div_ceil(GROUP_RUNS)
     }
 
-    /// The sizes of the index and of the scratch buffer that `shaders/zfp/place/index.wgsl`
-    /// describes, unless the rate is fixed.
-    pub fn placement_bytes(&self) -> Option<[u64; 2]> {
-        let scratch_words = u64::from(self.first_base) + 2 * u64::from(self.groups());
-        (self.index_words > 0).then_some([4 * u64::from(self.index_words), 4 * scratch_words])
+    /// 0 at a fixed rate.
+    pub fn index_bytes(&self) -> u64 {
+        4 * u64::from(self.index_words)
+    }
+
+    /// 0 for decoding at a fixed rate.
+    pub fn scratch_bytes(&self) -> u64 {
+        4 * (u64::from(self.first_seam) + u64::from(self.seams * SEAM_WORDS))
     }
 }

@@ -6,25 +6,26 @@ use super::job::Job;
 use super::tables::{self, Table};
 use crate::gpu::composer::Constant::{self, Flag, Number};
 use crate::gpu::composer::{File, Recipe, shader};
+use crate::zfp::Params;
 use crate::zfp::order::coefficient_order;
-use crate::zfp::params::exponent_bits;
 use crate::zfp::plan::Plan;
-use crate::{DType, Error, Gpu, Result};
+use crate::{DType, Gpu, Result};
 
 /// The status flag for a value that reached [`Plan::suspect_magnitude`].
 pub(super) const SUSPECT: u32 = 1;
 /// The status flag for a run that did not end where it should.
 pub(super) const MISMATCH: u32 = 2;
 
-/// The workgroup size of the kernels that code runs, where their slots fit.
-const LANES: u32 = 128;
 /// The workgroup size of the kernels that place runs.
 pub(super) const PLACE_LANES: u32 = 256;
 const LANE_RUNS: u32 = 8;
 pub(super) const GROUP_RUNS: u32 = PLACE_LANES * LANE_RUNS;
 
-/// The workgroup memory of one invocation beside its slot: `moves` and `tails`.
-const LANE_WORDS: u32 = 3;
+pub(super) const SEAM_WORDS: u32 = 5;
+/// The fewest runs that a workgroup of the encoder takes, on any device.
+pub(super) const MIN_LANES: u32 = 32;
+
+type Constants = Vec<(&'static str, Constant)>;
 
 /// What a kernel does with each run of blocks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,111 +49,160 @@ pub(super) enum Access {
 /// A kernel that gives each invocation one run.
 pub(super) struct RunKernel {
     pub kernel: Kernel,
+    pub pass: Pass,
     pub lanes: u32,
     pub table: Buffer,
 }
 
-/// The blocks of a run. An index fixes them; otherwise they are what runs fastest.
-pub(super) fn run_blocks(plan: &Plan) -> u32 {
-    match (plan.fixed_block_bits(), plan.dims()) {
-        (None, _) => plan.run_blocks(),
-        (Some(..=512), 1) => 4,
-        (Some(..=512), 2) => 2,
+/// The blocks of a run. An index fixes them. Otherwise one-dimensional blocks are too little work
+/// for an invocation each, while the decoder's stores must stay close together.
+pub(super) fn run_blocks(plan: &Plan, pass: Pass) -> u32 {
+    match (plan.fixed_block_bits(), plan.dims(), pass) {
+        (None, ..) => plan.run_blocks(),
+        (Some(_), 1, Pass::Decode) => 2,
+        (Some(_), 1, _) => 4,
         _ => 1,
     }
 }
 
 pub(super) fn run_kernel(gpu: &Gpu, plan: &Plan, pass: Pass, access: Access) -> Result<RunKernel> {
+    let (mut constants, mut files) = block_parts(gpu, plan, pass);
+    constants.extend([
+        ("RUN_BLOCKS", Number(run_blocks(plan, pass))),
+        ("RAGGED", Flag(access == Access::RaggedRows)),
+    ]);
+    let indexed = plan.fixed_block_bits().is_none();
+    files.extend_from_slice(match (pass, access) {
+        (Pass::Decode, Access::Strided) => &[shader!("zfp/values/store_strided")],
+        (Pass::Decode, _) => &[shader!("zfp/values/store_rows")],
+        (_, Access::Strided) => &[shader!("zfp/values/load_strided")],
+        (..) => &[shader!("zfp/values/load_rows")],
+    });
+    files.extend_from_slice(match pass {
+        Pass::Measure => &[shader!("zfp/measure")],
+        Pass::Encode => &[shader!("zfp/writer"), shader!("zfp/encode")],
+        Pass::Decode => &[shader!("zfp/reader"), shader!("zfp/decode")],
+    });
+    files.extend_from_slice(match (pass, indexed) {
+        (Pass::Measure, _) => &[],
+        (_, true) => &[shader!("zfp/place/index"), shader!("zfp/place/indexed")],
+        (_, false) => &[shader!("zfp/place/fixed")],
+    });
+    if indexed || pass == Pass::Encode {
+        files.push(shader!("zfp/place/scratch"));
+    }
+    let mut lanes = lanes(plan, pass).min(gpu.capabilities().max_workgroup_size);
+    match pass {
+        Pass::Measure => constants.push(("CHECKS_WRAP", Flag(plan.checks_tolerance()))),
+        Pass::Decode => constants.push(("INDEXED", Flag(indexed))),
+        Pass::Encode => {
+            // Room for an unfinished quad and the longest plane, beside a quad for the edges.
+            let ring_words = (plan.block_size() / 8).max(8);
+            let room = gpu.capabilities().max_workgroup_bytes / (4 * ring_words + 16);
+            lanes = 1 << lanes.min(room).ilog2();
+            constants.push(("RING_WORDS", Number(ring_words)));
+        }
+    }
+    let name = format!("{pass:?}_{}_{}d", plan.dtype(), plan.dims()).to_lowercase();
+    let table = plane_coder(plan, pass).1;
+    let kernel = compile(gpu, &name, lanes, constants, &files)?;
+    Ok(RunKernel { kernel, pass, lanes, table: gpu.table(table.name, table.build)? })
+}
+
+/// The workgroup size that was fastest on an H100. Invocations that start together share their
+/// instruction fetches, but hold their registers until the last one has passed the encoder's barrier.
+fn lanes(plan: &Plan, pass: Pass) -> u32 {
+    if pass == Pass::Decode || plan.dims() < 3 { 256 } else { 128 }
+}
+
+/// What codes one block, wherever its values and its bits lie.
+fn block_parts(gpu: &Gpu, plan: &Plan, pass: Pass) -> (Constants, Vec<File>) {
     let (dtype, size, params) = (plan.dtype(), plan.block_size(), plan.params());
-    let (decodes, fixed) = (pass == Pass::Decode, plan.fixed_block_bits().is_some());
-    let (plane_coder, table) = plane_coder(size, decodes);
+    let decodes = pass == Pass::Decode;
     let square = size.min(32);
-    let mut constants = vec![
+    let round = if size < 32 { square } else { 8 };
+    // Otherwise every block has all its planes. Tiny f64 blocks never do.
+    let limits_planes = params.max_precision < 64
+        || params.min_exponent != Params::UNLIMITED.min_exponent
+        || dtype == DType::F64;
+    let constants = vec![
         ("DIMS", Number(plan.dims() as u32)),
         ("SIZE", Number(size)),
         ("ROWS", Number(size / 4)),
         ("ORDER", Constant::Table(coefficient_order(plan.dims()))),
-        ("EXPONENT_BITS", Number(exponent_bits(dtype))),
+        ("LIMBS", Number(dtype.size() as u32 / 4)),
+        ("EXPONENT_BITS", Number(dtype.exponent_bits())),
         ("REVERSIBLE", Flag(params.is_reversible())),
         ("UNCHECKED", Flag(plan.is_unchecked() && dtype.is_float() && !decodes)),
+        ("LIMITS_PLANES", Flag(limits_planes)),
         ("ROUNDS_TO_NEAREST", Flag(gpu.capabilities().rounds_to_nearest)),
-        ("RUN_BLOCKS", Number(run_blocks(plan))),
-        ("RAGGED", Flag(access == Access::RaggedRows)),
+        ("SQUARE", Number(square)),
+        ("PAIRS", Number(square / 2)),
+        ("FULL_SQUARES", Number(size / 32)),
+        ("EARLY_STAGES", Number(if size < 32 { square.ilog2() } else { 2 })),
+        ("PLANE_WORDS", Number(size / square)),
+        ("ROUND", Number(round)),
+        ("ROUNDS", Number(32 / round)),
+        ("STEP", Number(tables::STEP)),
+        // These four change the speed alone.
+        ("STEPS", Number(if size > 64 { 3 } else { 1 })),
+        ("PREFETCHES", Number((size / 16).min(8) & !1)),
+        ("UNROLL_AXES", Flag(size <= 64)),
+        ("UNROLL_PLANES", Flag(size <= if decodes { 64 } else { 16 })),
     ];
     let mut files = vec![
         if dtype.size() == 4 { shader!("shared/word32") } else { shader!("shared/word64") },
         if dtype.is_float() { shader!("zfp/float") } else { shader!("zfp/integer") },
         shader!("zfp/block"),
         shader!("zfp/run"),
-        if decodes { shader!("zfp/synthesise") } else { shader!("zfp/analyse") },
-        match (access == Access::Strided, decodes) {
-            (false, false) => shader!("zfp/values/load_rows"),
-            (false, true) => shader!("zfp/values/store_rows"),
-            (true, false) => shader!("zfp/values/load_strided"),
-            (true, true) => shader!("zfp/values/store_strided"),
-        },
-        match pass {
-            Pass::Measure => shader!("zfp/measure"),
-            Pass::Encode => shader!("zfp/encode"),
-            Pass::Decode => shader!("zfp/decode"),
-        },
     ];
-    let mut lanes = LANES.min(gpu.capabilities().max_workgroup_size);
-    if pass != Pass::Measure {
-        let slots = Slots::fit(gpu, plan, decodes, table, lanes)?;
-        lanes = slots.lanes;
-        // Only there can the coder be asked for fewer planes than a limb has.
-        let limits_planes = params.max_precision < 64
-            || params.min_exponent != crate::zfp::Params::UNLIMITED.min_exponent
-            || dtype == DType::F64;
-        constants.extend([
-            ("SQUARE", Number(square)),
-            ("PAIRS", Number(square / 2)),
-            ("STAGES", Number(square.ilog2())),
-            ("PLANE_WORDS", Number(size / square)),
-            ("FENCE_WORDS", Number(size / square + 1)),
-            ("PLANES_IN_REGISTERS", Flag(size <= 64)),
-            ("LIMITS_PLANES", Flag(limits_planes)),
-            ("TABLE_WORDS", Number(table.words)),
-            ("SLOT_WORDS", Number(slots.words)),
-            ("TEAM", Number(slots.team)),
-        ]);
-        files.extend([shader!("zfp/slots"), shader!("zfp/planes/transpose"), plane_coder]);
-        if fixed {
-            files.push(shader!("zfp/place/fixed"));
-        } else {
-            files.extend([shader!("zfp/place/index"), shader!("zfp/place/indexed")]);
-        }
+    if !decodes {
+        files.push(shader!("zfp/analyse"));
     }
-    let name = format!("{pass:?}_{dtype}_{}d", plan.dims()).to_lowercase();
-    let kernel = compile(gpu, &name, lanes, constants, &files)?;
-    Ok(RunKernel { kernel, lanes, table: gpu.table(table.name, table.build)? })
+    if pass != Pass::Measure {
+        files.extend([
+            shader!("zfp/cursor"),
+            shader!("zfp/planes/transpose"),
+            plane_coder(plan, pass).0,
+        ]);
+    }
+    (constants, files)
 }
 
-pub(super) fn pack_kernel(gpu: &Gpu) -> Result<Kernel> {
-    compile(gpu, "pack", PLACE_LANES, Vec::new(), &[shader!("zfp/place/pack")])
+/// The small kernels in `shaders/zfp/place`.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Step {
+    Pack,
+    Starts,
+    Bases,
+    Seams,
 }
 
-pub(super) fn starts_kernel(gpu: &Gpu) -> Result<Kernel> {
-    let files = [shader!("shared/scan"), shader!("zfp/place/index"), shader!("zfp/place/starts")];
-    compile(gpu, "starts", PLACE_LANES, vec![("LANE_RUNS", Number(LANE_RUNS))], &files)
-}
-
-pub(super) fn bases_kernel(gpu: &Gpu) -> Result<Kernel> {
-    let files = [shader!("shared/scan"), shader!("zfp/place/bases")];
-    compile(gpu, "bases", PLACE_LANES, Vec::new(), &files)
+pub(super) fn place_kernel(gpu: &Gpu, step: Step) -> Result<Kernel> {
+    let mut files = vec![shader!("zfp/place/scratch")];
+    files.extend_from_slice(match step {
+        Step::Pack => &[shader!("zfp/place/pack")],
+        Step::Starts => {
+            &[shader!("shared/scan"), shader!("zfp/place/index"), shader!("zfp/place/starts")]
+        }
+        Step::Bases => &[shader!("shared/scan"), shader!("zfp/place/bases")],
+        Step::Seams => &[shader!("zfp/place/seams")],
+    });
+    let name = format!("{step:?}").to_lowercase();
+    compile(gpu, &name, PLACE_LANES, vec![("LANE_RUNS", Number(LANE_RUNS))], &files)
 }
 
 fn compile(
     gpu: &Gpu,
     name: &str,
     lanes: u32,
-    mut constants: Vec<(&'static str, Constant)>,
+    mut constants: Constants,
     files: &[File],
 ) -> Result<Kernel> {
     constants.extend([
         ("LANES", Number(lanes)),
         ("GROUP_RUNS", Number(GROUP_RUNS)),
+        ("SEAM_WORDS", Number(SEAM_WORDS)),
         ("SUSPECT", Number(SUSPECT)),
         ("MISMATCH", Number(MISMATCH)),
     ]);
@@ -160,42 +210,11 @@ fn compile(
     gpu.kernel(Recipe { name: format!("zfp_{name}"), constants, files })
 }
 
-fn plane_coder(block_size: u32, decodes: bool) -> (File, Table) {
-    match (block_size, decodes) {
-        (4, false) => (shader!("zfp/planes/encode_short"), tables::ENCODE_SHORT),
-        (4, true) => (shader!("zfp/planes/decode_short"), tables::DECODE_SHORT),
-        (_, false) => (shader!("zfp/planes/encode"), tables::ENCODE),
-        (_, true) => (shader!("zfp/planes/decode"), tables::DECODE),
-    }
-}
-
-/// How a workgroup's memory is shared out. See `shaders/zfp/slots.wgsl`.
-struct Slots {
-    words: u32,
-    lanes: u32,
-    team: u32,
-}
-
-impl Slots {
-    fn fit(gpu: &Gpu, plan: &Plan, decodes: bool, table: Table, most_lanes: u32) -> Result<Self> {
-        let size = plan.block_size();
-        // Rounded up, so that similar rates share a kernel.
-        let run_words = (run_blocks(plan) * plan.max_block_bits()).div_ceil(128) * 4;
-        // A run starts anywhere in a word. Past its end the decoder needs a plane and a word to
-        // read, and the encoder a plane with its group tests and a word to write.
-        let slack = if decodes { size.div_ceil(32) + 1 } else { size.div_ceil(16) };
-        let words = (1 + run_words + slack + 1) | 1;
-        let available = gpu.capabilities().max_workgroup_bytes;
-        let needed = |lanes: u32| 4 * (lanes * (words + LANE_WORDS) + table.words) + 64;
-        let lanes = (0..=most_lanes.ilog2()).rev().map(|power| 1 << power);
-        let Some(lanes) = lanes.into_iter().find(|&lanes| needed(lanes) <= available) else {
-            return Err(Error::limit(
-                "bytes of workgroup memory",
-                needed(1).into(),
-                available.into(),
-            ));
-        };
-        let team = if plan.fixed_block_bits().is_some() { 1 << run_words.ilog2() } else { 8 };
-        Ok(Self { words, lanes, team: team.min(16).min(lanes) })
+fn plane_coder(plan: &Plan, pass: Pass) -> (File, Table) {
+    match (plan.dims(), pass) {
+        (1, Pass::Decode) => (shader!("zfp/planes/decode_short"), tables::DECODE_SHORT),
+        (1, _) => (shader!("zfp/planes/encode_short"), tables::ENCODE_SHORT),
+        (_, Pass::Decode) => (shader!("zfp/planes/decode"), tables::DECODE),
+        (..) => (shader!("zfp/planes/encode"), tables::ENCODE),
     }
 }

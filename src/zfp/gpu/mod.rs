@@ -11,7 +11,7 @@ mod passes;
 mod split;
 mod tables;
 
-pub use device_stream::{DeviceSizes, DeviceStream, Pending};
+pub use device_stream::{DeviceBuffers, DeviceSizes, DeviceStream, Pending};
 pub(super) use host::{decode, encode};
 
 use super::BlockIndex;

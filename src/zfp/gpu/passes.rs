@@ -3,94 +3,107 @@
 use gpress_backend::{Buffer, Slice};
 
 use super::job::Job;
-use super::kernels::{self, PLACE_LANES, Pass, RunKernel};
+use super::kernels::{self, PLACE_LANES, Pass, RunKernel, Step};
 use super::split::{Splitter, access_for};
 use crate::gpu::{Call, Submitted};
 use crate::zfp::plan::Plan;
 use crate::{DeviceArray, Error, Gpu, Result};
+
+/// The encoder stores this many bytes at a time, so its buffer must hold a whole number of them.
+pub(super) const QUAD_BYTES: u64 = 16;
 
 /// A stream in device memory, with all that coding it takes.
 #[derive(Clone, Copy)]
 pub(super) struct Coder<'a> {
     pub gpu: &'a Gpu,
     pub plan: &'a Plan,
+    /// `Encode` or `Decode`, which the job was made for.
+    pub pass: Pass,
     pub job: Job,
     pub stream: &'a Buffer,
-    /// The bytes of `stream` that count: for encoding, the worst case.
+    /// The bytes of `stream` that count: for encoding, the worst case in whole quads.
     pub stream_bytes: u64,
-    /// The index and the scratch buffer, unless the rate is fixed.
-    pub placement: Option<[&'a Buffer; 2]>,
+    /// There at a variable rate.
+    pub index: Option<&'a Buffer>,
+    /// There if [`Job::scratch_bytes`] asks for it.
+    pub scratch: Option<&'a Buffer>,
 }
+
+/// The values, the stream, the table, the index and the scratch buffer. A kernel ignores those
+/// that it does not declare.
+type Bindings<'a> = [Slice<'a>; 5];
 
 impl<'a> Coder<'a> {
-    /// Submits `call` with the compression of `values` at its end.
-    pub fn encode(&self, call: Call<'a>, values: &'a DeviceArray) -> Result<Submitted> {
-        self.submit(call, values, Pass::Encode)
-    }
-
-    /// Submits `call` with the decompression into `values` at its end.
-    pub fn decode(&self, call: Call<'a>, values: &'a DeviceArray) -> Result<Submitted> {
-        self.submit(call, values, Pass::Decode)
-    }
-
-    fn submit(&self, call: Call<'a>, values: &'a DeviceArray, pass: Pass) -> Result<Submitted> {
+    /// Submits `call` with the compression from, or the decompression into, `values` at its end.
+    pub fn submit(&self, call: Call<'a>, values: &'a DeviceArray) -> Result<Submitted> {
         self.plan.check_layout(values.layout())?;
-        let splitter = Splitter {
-            capabilities: self.gpu.capabilities(),
-            plan: self.plan,
-            job: self.job,
-            access: access_for(values),
-            values,
-            stream: self.stream,
-            stream_bytes: self.stream_bytes,
-        };
-        let main = kernels::run_kernel(self.gpu, self.plan, pass, splitter.access)?;
-        let (mut call, table) = (call, main.table.whole());
-        // Kernels ignore the bindings that they do not declare.
-        let mut shared = [table; 5];
-        if let Some(([index, scratch], bytes)) = self.placement.zip(self.job.placement_bytes()) {
-            shared[3] = index.slice(0, bytes[0])?;
-            shared[4] = scratch.slice(0, bytes[1])?;
+        let (gpu, pass, job, access) = (self.gpu, self.pass, self.job, access_for(values));
+        let main = kernels::run_kernel(gpu, self.plan, pass, access)?;
+        let (mut call, mut bindings) = (call, [main.table.whole(); 5]);
+        if let Some(scratch) = self.scratch {
+            bindings[4] = scratch.slice(0, job.scratch_bytes())?;
+        }
+        if let Some(index) = self.index {
+            bindings[3] = index.slice(0, job.index_bytes())?;
             if pass == Pass::Encode {
-                let measure =
-                    kernels::run_kernel(self.gpu, self.plan, Pass::Measure, splitter.access)?;
-                over_runs(&mut call, &splitter, &measure, shared)?;
-                let workgroups = self.workgroups(self.job.index_words.div_ceil(PLACE_LANES))?;
-                call.dispatch(
-                    &kernels::pack_kernel(self.gpu)?,
-                    self.job.words(),
-                    &shared,
-                    workgroups,
-                );
+                let measure = kernels::run_kernel(gpu, self.plan, Pass::Measure, access)?;
+                self.over_runs(&mut call, values, &measure, bindings)?;
+                self.place(
+                    &mut call,
+                    Step::Pack,
+                    job,
+                    bindings,
+                    job.index_words.div_ceil(PLACE_LANES),
+                )?;
             }
-            let groups = self.workgroups(self.job.groups())?;
-            call.dispatch(&kernels::starts_kernel(self.gpu)?, self.job.words(), &shared, groups);
-            call.dispatch(&kernels::bases_kernel(self.gpu)?, self.job.words(), &shared, 1);
+            self.place(&mut call, Step::Starts, job, bindings, job.groups())?;
+            self.place(&mut call, Step::Bases, job, bindings, 1)?;
         }
-        over_runs(&mut call, &splitter, &main, shared)?;
-        call.submit(self.gpu)
+        self.over_runs(&mut call, values, &main, bindings)?;
+        call.submit(gpu)
     }
 
-    fn workgroups(&self, count: u32) -> Result<u32> {
+    fn over_runs<'b>(
+        &self,
+        call: &mut Call<'b>,
+        values: &'a DeviceArray,
+        kernel: &RunKernel,
+        mut bindings: Bindings<'b>,
+    ) -> Result<()>
+    where
+        'a: 'b,
+    {
+        // Last first, since a piece's seams go into quads that the pieces after it store.
+        for piece in Splitter::new(*self, values).pieces(kernel.lanes)?.into_iter().rev() {
+            bindings[..2].copy_from_slice(&[piece.values, piece.stream]);
+            let seams = (piece.job.end_run - piece.job.first_run).div_ceil(kernel.lanes);
+            call.dispatch(&kernel.kernel, piece.job.words(), &bindings, seams);
+            if kernel.pass == Pass::Encode && (seams > 1 || piece.job.end_run < self.job.run_count)
+            {
+                let job = Job { seams, ..piece.job };
+                self.place(call, Step::Seams, job, bindings, seams.div_ceil(PLACE_LANES))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn place<'b>(
+        &self,
+        call: &mut Call<'b>,
+        step: Step,
+        job: Job,
+        bindings: Bindings<'b>,
+        workgroups: u32,
+    ) -> Result<()> {
         let allowed = self.gpu.capabilities().max_workgroups;
-        if count > allowed {
-            return Err(Error::limit("workgroups for a block index", count.into(), allowed.into()));
+        if workgroups > allowed {
+            return Err(Error::limit(
+                "workgroups for a block index",
+                workgroups.into(),
+                allowed.into(),
+            ));
         }
-        Ok(count)
+        call.dispatch(&kernels::place_kernel(self.gpu, step)?, job.words(), &bindings, workgroups);
+        Ok(())
     }
-}
-
-/// `bindings` are the values, the stream, the table, the index and the scratch buffer.
-fn over_runs<'a>(
-    call: &mut Call<'a>,
-    splitter: &Splitter<'a, '_>,
-    kernel: &RunKernel,
-    mut bindings: [Slice<'a>; 5],
-) -> Result<()> {
-    for piece in splitter.pieces(kernel.lanes)? {
-        bindings[..2].copy_from_slice(&[piece.values, piece.stream]);
-        let workgroups = (piece.job.end_run - piece.job.first_run).div_ceil(kernel.lanes);
-        call.dispatch(&kernel.kernel, piece.job.words(), &bindings, workgroups);
-    }
-    Ok(())
 }

@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use gpress_backend::{Buffer, Capabilities, Slice};
+use gpress_backend::{Buffer, Slice};
 
 use super::job::Job;
-use super::kernels::{self, Access};
-use crate::zfp::plan::Plan;
+use super::kernels::Access;
+use super::passes::{Coder, QUAD_BYTES};
 use crate::{DeviceArray, Error, Result};
 
 /// Keeps addresses of values and of bits inside 32 bits.
@@ -21,15 +21,10 @@ pub(super) struct Piece<'a> {
 }
 
 /// A pass over one array and one stream.
-pub(super) struct Splitter<'a, 'b> {
-    pub capabilities: &'b Capabilities,
-    pub plan: &'b Plan,
-    pub job: Job,
-    pub access: Access,
-    pub values: &'a DeviceArray,
-    pub stream: &'a Buffer,
-    /// The bytes of `stream` that count.
-    pub stream_bytes: u64,
+pub(super) struct Splitter<'a> {
+    coder: Coder<'a>,
+    values: &'a DeviceArray,
+    access: Access,
 }
 
 /// The widest access that an array's layout allows.
@@ -48,11 +43,15 @@ pub(super) fn access_for(values: &DeviceArray) -> Access {
     }
 }
 
-impl<'a> Splitter<'a, '_> {
+impl<'a> Splitter<'a> {
+    pub fn new(coder: Coder<'a>, values: &'a DeviceArray) -> Self {
+        Self { coder, values, access: access_for(values) }
+    }
+
     /// The dispatches for a kernel with `lanes` runs a workgroup.
     pub fn pieces(&self, lanes: u32) -> Result<Vec<Piece<'a>>> {
         let (mut pieces, mut waiting) = (Vec::new(), Vec::new());
-        waiting.push(0..self.job.run_count);
+        waiting.push(0..self.coder.job.run_count);
         while let Some(runs) = waiting.pop() {
             match (self.piece(runs.clone(), lanes), self.middle(&runs)) {
                 (Ok(piece), _) => pieces.push(piece),
@@ -65,9 +64,9 @@ impl<'a> Splitter<'a, '_> {
 
     /// The runs along each axis, and the runs that one step along it passes, from x to w.
     fn axes(&self) -> impl DoubleEndedIterator<Item = (u32, u32)> {
-        let [_, y, z, w] = self.job.blocks;
-        let x = self.job.runs_per_row;
-        [(x, 1), (y, x), (z, x * y), (w, x * y * z)].into_iter().take(self.plan.dims())
+        let [_, y, z, w] = self.coder.job.blocks;
+        let x = self.coder.job.runs_per_row;
+        [(x, 1), (y, x), (z, x * y), (w, x * y * z)].into_iter().take(self.coder.plan.dims())
     }
 
     /// Halves along the slowest axis that the runs differ in, so that each half spans less memory.
@@ -80,11 +79,11 @@ impl<'a> Splitter<'a, '_> {
 
     fn piece(&self, runs: Range<u32>, lanes: u32) -> Result<Piece<'a>> {
         let workgroups = (runs.end - runs.start).div_ceil(lanes);
-        if workgroups > self.capabilities.max_workgroups {
-            let allowed = self.capabilities.max_workgroups.into();
+        if workgroups > self.coder.gpu.capabilities().max_workgroups {
+            let allowed = self.coder.gpu.capabilities().max_workgroups.into();
             return Err(Error::limit("workgroups", workgroups.into(), allowed));
         }
-        let mut job = Job { first_run: runs.start, end_run: runs.end, ..self.job };
+        let mut job = Job { first_run: runs.start, end_run: runs.end, ..self.coder.job };
         let values = self.bind_values(&mut job)?;
         let stream = self.bind_stream(&mut job)?;
         Ok(Piece { job, values, stream })
@@ -97,7 +96,7 @@ impl<'a> Splitter<'a, '_> {
             .zip(layout.shape())
             .map(|((axis, (count, step)), &len)| {
                 let (first, last) = (job.first_run / step, (job.end_run - 1) / step);
-                let width = 4 * if axis == 0 { kernels::run_blocks(self.plan) as usize } else { 1 };
+                let width = 4 * if axis == 0 { job.run_blocks as usize } else { 1 };
                 if first / count != last / count {
                     return 0..len;
                 }
@@ -120,26 +119,27 @@ impl<'a> Splitter<'a, '_> {
     }
 
     fn bind_stream(&self, job: &mut Job) -> Result<Slice<'a>> {
-        let slice = match self.plan.fixed_block_bits() {
+        let slice = match self.coder.plan.fixed_block_bits() {
             Some(block_bits) => {
                 let bit_of = |run: u32| {
-                    let along = run % job.runs_per_row * kernels::run_blocks(self.plan);
+                    let along = run % job.runs_per_row * job.run_blocks;
                     let block = run / job.runs_per_row * job.blocks[0] + along;
                     u64::from(job.header_bits) + u64::from(block) * u64::from(block_bits)
                 };
                 let start = if job.first_run == 0 { 0 } else { bit_of(job.first_run) / 8 };
-                let end = (bit_of(job.end_run).div_ceil(64) * 8).min(self.stream_bytes);
-                self.bind(self.stream, start..end, MAX_FIXED_STREAM_BYTES, "bytes of stream")?
+                let end = (bit_of(job.end_run).div_ceil(8).next_multiple_of(QUAD_BYTES))
+                    .min(self.coder.stream_bytes);
+                self.bind(self.coder.stream, start..end, MAX_FIXED_STREAM_BYTES, "bytes of stream")?
             }
             None => {
                 let what = "bytes of a variable-rate stream in device memory";
-                self.bind(self.stream, 0..self.stream_bytes, u64::from(u32::MAX), what)?
+                self.bind(self.coder.stream, 0..self.coder.stream_bytes, u64::from(u32::MAX), what)?
             }
         };
         job.first_bit = job.header_bits.wrapping_sub((8 * slice.offset) as u32);
         job.stream_offset_low = slice.offset as u32;
         job.stream_offset_high = (slice.offset >> 32) as u32;
-        job.stream_words = (slice.bytes / 4) as u32;
+        job.last_word = (slice.bytes / 4 - 1) as u32;
         Ok(slice)
     }
 
@@ -151,10 +151,10 @@ impl<'a> Splitter<'a, '_> {
         what: &str,
     ) -> Result<Slice<'a>> {
         // 32 keeps rows of four 64-bit values whole.
-        let alignment = self.capabilities.binding_alignment.max(32);
+        let alignment = self.coder.gpu.capabilities().binding_alignment.max(32);
         let start = bytes.start / alignment * alignment;
         let length = bytes.end.next_multiple_of(4) - start;
-        let allowed = most.min(self.capabilities.max_binding_bytes);
+        let allowed = most.min(self.coder.gpu.capabilities().max_binding_bytes);
         if length > allowed {
             return Err(Error::limit(what, length, allowed));
         }
