@@ -8,7 +8,7 @@
 use std::error::Error;
 
 use gpress::cuda::cudarc::driver::{CudaContext, CudaSlice, DevicePtr};
-use gpress::zfp::{DeviceStream, Format, Mode};
+use gpress::zfp::{DeviceBuffers, DeviceStream, Format, Mode};
 use gpress::{Buffer, CudaBackend, DType, Device, DeviceArray, Gpu, Layout};
 
 const SHAPE: [usize; 3] = [64; 3];
@@ -37,8 +37,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     let gpu = device.gpu()?;
     let values = DeviceArray::new(wrap(gpu, &input)?, layout.clone())?;
     let restored = DeviceArray::new(wrap(gpu, &output)?, layout)?;
-    let placement = [wrap(gpu, &index)?, wrap(gpu, &scratch)?];
-    let compressed = DeviceStream::with_buffers(gpu, &format, wrap(gpu, &bytes)?, Some(placement))?;
+    let (index, scratch) = (Some(wrap(gpu, &index)?), Some(wrap(gpu, &scratch)?));
+    let buffers = DeviceBuffers { stream: wrap(gpu, &bytes)?, index, scratch };
+    let compressed = DeviceStream::with_buffers(gpu, &format, buffers)?;
 
     // Both calls only queue work, so the program's own copy follows them in the stream.
     let compression = compressed.compress(&values)?;

@@ -149,12 +149,15 @@ fn a_cut_stream_or_another_index_is_an_error() {
 #[test]
 fn a_block_that_wraps_is_refused_or_repaired() {
     let block = [-0.49999997f32, -0.49999997, 0.13504216, 0.49999997];
-    let (device, view) = (Device::cpu(), ArrayView::new(&block, &[4]).unwrap());
-    let mode = Mode::Accuracy(1.0);
-    let error = Format::new(DType::F32, &[4], mode).unwrap().compress(&device, &view).unwrap_err();
-    assert!(error.to_string().contains("index [1]"), "{error}");
-    let restored = device.decompress(&device.compress(&view, &Codec::Zfp(mode)).unwrap()).unwrap();
-    for (restored, value) in restored.values::<f32>().unwrap().iter().zip(block) {
-        assert!((restored - value).abs() <= 1.0, "{value} came back as {restored}");
+    let (view, mode) = (ArrayView::new(&block, &[4]).unwrap(), Mode::Accuracy(1.0));
+    for (name, device) in crate::common::devices() {
+        let error =
+            Format::new(DType::F32, &[4], mode).unwrap().compress(device, &view).unwrap_err();
+        assert!(error.to_string().contains("index [1]"), "{name}: {error}");
+        let restored =
+            device.decompress(&device.compress(&view, &Codec::Zfp(mode)).unwrap()).unwrap();
+        for (restored, value) in restored.values::<f32>().unwrap().iter().zip(block) {
+            assert!((restored - value).abs() <= 1.0, "{name}: {value} came back as {restored}");
+        }
     }
 }

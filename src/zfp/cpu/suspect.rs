@@ -24,8 +24,7 @@ impl<S: Simd, V: Vector<S>> Suspects<S, V> {
     pub fn new(simd: S, plan: &Plan) -> Self {
         let limit = plan.suspect_magnitude();
         let field = i64::from(plan.params().min_exponent) + cast::bias::<S, V>() as i64 - 2;
-        let risky =
-            u64::try_from(field).ok().filter(|_| limit.is_some() && plan.dtype().is_float());
+        let risky = u64::try_from(field).ok().filter(|_| plan.checks_tolerance());
         Self {
             simd,
             limit,
