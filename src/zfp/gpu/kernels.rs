@@ -81,7 +81,9 @@ pub(super) fn run_kernel(gpu: &Gpu, plan: &Plan, pass: Pass, access: Access) -> 
     files.extend_from_slice(match pass {
         Pass::Measure => &[shader!("zfp/measure")],
         Pass::Encode => &[shader!("zfp/writer"), shader!("zfp/encode")],
-        Pass::Decode => &[shader!("zfp/reader"), shader!("zfp/decode")],
+        Pass::Decode => {
+            &[shader!("zfp/reader"), shader!("zfp/decode_block"), shader!("zfp/decode")]
+        }
     });
     files.extend_from_slice(match (pass, indexed) {
         (Pass::Measure, _) => &[],
@@ -116,7 +118,7 @@ fn lanes(plan: &Plan, pass: Pass) -> u32 {
 }
 
 /// What codes one block, wherever its values and its bits lie.
-fn block_parts(gpu: &Gpu, plan: &Plan, pass: Pass) -> (Constants, Vec<File>) {
+pub(super) fn block_parts(gpu: &Gpu, plan: &Plan, pass: Pass) -> (Constants, Vec<File>) {
     let (dtype, size, params) = (plan.dtype(), plan.block_size(), plan.params());
     let decodes = pass == Pass::Decode;
     let square = size.min(32);
@@ -210,7 +212,7 @@ fn compile(
     gpu.kernel(Recipe { name: format!("zfp_{name}"), constants, files })
 }
 
-fn plane_coder(plan: &Plan, pass: Pass) -> (File, Table) {
+pub(super) fn plane_coder(plan: &Plan, pass: Pass) -> (File, Table) {
     match (plan.dims(), pass) {
         (1, Pass::Decode) => (shader!("zfp/planes/decode_short"), tables::DECODE_SHORT),
         (1, _) => (shader!("zfp/planes/encode_short"), tables::ENCODE_SHORT),
