@@ -3,6 +3,7 @@
 #[cfg(feature = "cli")]
 mod command;
 mod common;
+mod conformance;
 mod cpu;
 mod cuda;
 mod library;
