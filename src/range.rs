@@ -94,6 +94,7 @@ impl Keys {
         })?;
         let found = gpu.borrow(u64::from(MAX_WORKGROUPS) * size_of::<Extremes>() as u64)?;
         let step = 1 << (capabilities.max_binding_bytes / 2).min(1 << 30).ilog2();
+        let max_workgroups = MAX_WORKGROUPS.min(capabilities.max_workgroups);
         let mut extremes = NONE;
         for start in bytes.clone().step_by(step) {
             let end = bytes.end.min(start + step as u64);
@@ -102,7 +103,7 @@ impl Keys {
             let job = RangeJob {
                 first: ((start - bound) / size) as u32,
                 count,
-                workgroups: count.div_ceil(LANES * BATCH).min(MAX_WORKGROUPS),
+                workgroups: count.div_ceil(LANES * BATCH).min(max_workgroups),
                 sign: (self.sign >> 32) as u32,
                 exponent_mask: (self.exponent_mask >> 32) as u32,
                 has_fill: self.fill.is_some().into(),

@@ -34,7 +34,7 @@ fn check<T: Element + PartialOrd>(gpu: &Gpu, is_finite: fn(T) -> bool, array: &A
 fn check_type<T: Element + PartialOrd>(is_finite: fn(T) -> bool) {
     let mut random = Random(T::DTYPE.size() as u64);
     // Any bits, then the same bits throughout: NaN, or all of the fill value.
-    let mut arrays = [[1, 1], [3, 5], [211, 307]]
+    let mut arrays = [[1, 1], [3, 5], [301, 457]]
         .map(|shape| from_bits(T::DTYPE, &shape, |_| random.bits()))
         .to_vec();
     arrays.push(from_bits(T::DTYPE, &[7, 9], |_| !0));
