@@ -11,6 +11,7 @@ use gpress_backend::{Dispatch, Error, Result};
 use crate::{WgpuBackend, lock, raw};
 
 const MAX_UNIFORMS: usize = 1024;
+const WRITABLE: wgpu::BufferBindingType = wgpu::BufferBindingType::Storage { read_only: false };
 
 /// Uniform buffers by their contents, so that a repeated call uploads nothing.
 #[derive(Debug, Default)]
@@ -20,7 +21,22 @@ pub(crate) struct Uniforms(Mutex<HashMap<Vec<u32>, wgpu::Buffer>>);
 pub(crate) struct Pipeline {
     pipeline: wgpu::ComputePipeline,
     layout: wgpu::BindGroupLayout,
-    bindings: Vec<u32>,
+    entries: Vec<wgpu::BindGroupLayoutEntry>,
+}
+
+/// A dispatch with its bind group.
+pub(crate) struct BoundKernel {
+    pipeline: wgpu::ComputePipeline,
+    bind_group: wgpu::BindGroup,
+    workgroups: u32,
+}
+
+impl BoundKernel {
+    pub(crate) fn dispatch(&self, pass: &mut wgpu::ComputePass<'_>) {
+        pass.set_pipeline(&self.pipeline);
+        pass.set_bind_group(0, &self.bind_group, &[]);
+        pass.dispatch_workgroups(self.workgroups, 1, 1);
+    }
 }
 
 impl WgpuBackend {
@@ -60,41 +76,46 @@ impl WgpuBackend {
             },
             cache: None,
         });
-        Pipeline { pipeline, layout, bindings: entries.iter().map(|entry| entry.binding).collect() }
+        Pipeline { pipeline, layout, entries }
     }
 
-    pub(crate) fn record_dispatch(
-        &self,
-        pass: &mut wgpu::ComputePass<'_>,
-        dispatch: &Dispatch<'_>,
-    ) -> Result<()> {
+    pub(crate) fn bind(&self, dispatch: &Dispatch<'_>) -> Result<BoundKernel> {
+        let (workgroups, allowed) = (dispatch.workgroups, self.capabilities.max_workgroups);
+        if workgroups > allowed {
+            return Err(Error::limit("workgroups", workgroups.into(), allowed.into()));
+        }
         let kernel: &Pipeline = dispatch.kernel.handle()?;
         let uniform = self.uniform(&dispatch.params)?;
-        let entry = |&binding: &u32| {
-            let resource = match binding.checked_sub(1) {
-                None => uniform.as_entire_binding(),
-                Some(at) => {
-                    let slice = dispatch.bindings.get(at as usize).filter(|slice| slice.bytes > 0);
-                    let slice = slice
-                        .ok_or_else(|| Error::invalid(format!("binding {binding} is missing")))?;
-                    wgpu::BindingResource::Buffer(wgpu::BufferBinding {
-                        buffer: raw(slice)?,
-                        offset: slice.offset,
-                        size: NonZeroU64::new(slice.bytes),
-                    })
-                }
+        let mut entries = Vec::with_capacity(kernel.entries.len());
+        let mut bound: Vec<(&wgpu::Buffer, bool)> = Vec::with_capacity(kernel.entries.len());
+        for &wgpu::BindGroupLayoutEntry { binding, ty, .. } in &kernel.entries {
+            let Some(at) = binding.checked_sub(1) else {
+                entries
+                    .push(wgpu::BindGroupEntry { binding, resource: uniform.as_entire_binding() });
+                continue;
             };
-            Ok(wgpu::BindGroupEntry { binding, resource })
-        };
+            let slice = dispatch.bindings.get(at as usize).filter(|slice| slice.bytes > 0);
+            let slice =
+                slice.ok_or_else(|| Error::invalid(format!("binding {binding} is missing")))?;
+            let buffer = raw(slice)?;
+            let writes = matches!(ty, wgpu::BindingType::Buffer { ty: WRITABLE, .. });
+            if bound.iter().any(|&(other, written)| other == buffer && (written || writes)) {
+                return Err(Error::invalid(
+                    "a buffer that a call writes has another use in it too",
+                ));
+            }
+            bound.push((buffer, writes));
+            let (offset, size) = (slice.offset, NonZeroU64::new(slice.bytes));
+            let resource =
+                wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer, offset, size });
+            entries.push(wgpu::BindGroupEntry { binding, resource });
+        }
         let bind_group = self.device.create_bind_group(&wgpu::BindGroupDescriptor {
             label: None,
             layout: &kernel.layout,
-            entries: &kernel.bindings.iter().map(entry).collect::<Result<Vec<_>>>()?,
+            entries: &entries,
         });
-        pass.set_pipeline(&kernel.pipeline);
-        pass.set_bind_group(0, &bind_group, &[]);
-        pass.dispatch_workgroups(dispatch.workgroups, 1, 1);
-        Ok(())
+        Ok(BoundKernel { pipeline: kernel.pipeline.clone(), bind_group, workgroups })
     }
 
     fn uniform(&self, words: &[u32]) -> Result<wgpu::Buffer> {

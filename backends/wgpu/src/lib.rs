@@ -5,14 +5,19 @@
 
 mod adapter;
 mod kernel;
+mod limits;
+mod record;
 mod transfer;
 
+use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use gpress_backend::{
     Backend, Buffer, Capabilities, Command, Error, ErrorKind, Kernel, KernelSource, Result, Slice,
 };
 pub use wgpu;
+use wgpu::BufferUsages;
 
 /// A wgpu device and its queue.
 #[derive(Debug)]
@@ -22,11 +27,40 @@ pub struct WgpuBackend {
     capabilities: Capabilities,
     uniforms: kernel::Uniforms,
     staging: transfer::Staging,
-    /// Why the device was lost, once it has been.
+    /// Why the device was lost, if it has been and gpress opened it.
     lost: Arc<OnceLock<String>>,
 }
 
 impl WgpuBackend {
+    /// The backend behind a device, if it is this one.
+    pub fn of(backend: &dyn Backend) -> Result<&Self> {
+        let backend: &dyn Any = backend;
+        backend.downcast_ref().ok_or_else(|| Error::invalid("the device's backend is not wgpu"))
+    }
+
+    /// The device that all work runs on.
+    pub fn device(&self) -> &wgpu::Device {
+        &self.device
+    }
+
+    /// The device's queue.
+    pub fn queue(&self) -> &wgpu::Queue {
+        &self.queue
+    }
+
+    /// The whole words of the caller's buffer, without a copy. It must have the usages `STORAGE`
+    /// and `COPY_SRC`, since a call's result may depend on a second look from the host.
+    pub fn wrap(buffer: &wgpu::Buffer) -> Result<Buffer> {
+        check_usage(buffer, BufferUsages::STORAGE | BufferUsages::COPY_SRC)?;
+        Ok(Buffer::new(buffer.clone(), buffer.size() / 4 * 4))
+    }
+
+    /// wgpu's handle to a buffer. Those that gpress allocates are `STORAGE`, `COPY_SRC` and
+    /// `COPY_DST`.
+    pub fn raw(buffer: &Buffer) -> Result<&wgpu::Buffer> {
+        buffer.handle()
+    }
+
     /// Runs `work`, and returns what wgpu reported meanwhile in place of its result.
     fn guarded<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
@@ -34,8 +68,10 @@ impl WgpuBackend {
         let result = work();
         let errors: Vec<_> =
             scopes.into_iter().rev().filter_map(|scope| pollster::block_on(scope.pop())).collect();
-        if let Some(reason) = self.lost.get() {
-            return Err(Error::device(format!("the GPU was lost: {reason}")));
+        // wgpu tells a loss to no scope, and the one callback for it may be the caller's.
+        if self.device.as_core().is_some_and(|device| !device.is_valid()) {
+            let reason = self.lost.get().map_or(String::new(), |reason| format!(": {reason}"));
+            return Err(Error::device(format!("the GPU was lost{reason}")));
         }
         match errors.first() {
             None => result,
@@ -46,46 +82,15 @@ impl WgpuBackend {
         }
     }
 
-    fn encoder(&self) -> wgpu::CommandEncoder {
-        self.device.create_command_encoder(&Default::default())
+    /// Waits for a submission, or for all. wgpu panics if the device is lost meanwhile.
+    fn wait_for(&self, submission_index: Option<wgpu::SubmissionIndex>) -> Result<()> {
+        let poll = || self.device.poll(wgpu::PollType::Wait { submission_index, timeout: None });
+        let status = catch_unwind(AssertUnwindSafe(poll));
+        status.map_err(|_| device_error("waiting failed"))?.map(drop).map_err(device_error)
     }
 
-    /// Records commands without submitting them.
-    pub fn record(
-        &self,
-        encoder: &mut wgpu::CommandEncoder,
-        commands: &[Command<'_>],
-    ) -> Result<()> {
-        let both_dispatch = |a: &Command<'_>, b: &Command<'_>| {
-            matches!((a, b), (Command::Dispatch(_), Command::Dispatch(_)))
-        };
-        for group in commands.chunk_by(both_dispatch) {
-            match &group[0] {
-                Command::Write { to, data } => self.record_write(encoder, *to, data)?,
-                Command::Clear(slice) => {
-                    encoder.clear_buffer(raw(slice)?, slice.offset, Some(slice.bytes));
-                }
-                Command::Copy { from, to } => {
-                    encoder.copy_buffer_to_buffer(
-                        raw(from)?,
-                        from.offset,
-                        raw(to)?,
-                        to.offset,
-                        to.bytes,
-                    );
-                }
-                // Each pass costs command buffers and barriers of its own.
-                Command::Dispatch(_) => {
-                    let mut pass = encoder.begin_compute_pass(&Default::default());
-                    for command in group {
-                        if let Command::Dispatch(dispatch) = command {
-                            self.record_dispatch(&mut pass, dispatch)?;
-                        }
-                    }
-                }
-            }
-        }
-        Ok(())
+    fn encoder(&self) -> wgpu::CommandEncoder {
+        self.device.create_command_encoder(&Default::default())
     }
 }
 
@@ -99,13 +104,13 @@ impl Backend for WgpuBackend {
         if bytes > allowed {
             return Err(Error::limit("bytes in one GPU buffer", bytes, allowed));
         }
-        use wgpu::BufferUsages as Usage;
-        let usage = Usage::STORAGE | Usage::COPY_SRC | Usage::COPY_DST;
+        let usage = BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
         self.guarded(|| Ok(Buffer::new(self.create_buffer(bytes, usage), bytes)))
     }
 
     fn compile(&self, source: &KernelSource) -> Result<Kernel> {
         let parsed = source.parse()?;
+        self.check_limits(&source.name, &parsed.module)?;
         self.guarded(|| Ok(Kernel::new(self.create_pipeline(&source.name, parsed.module))))
     }
 
@@ -116,7 +121,7 @@ impl Backend for WgpuBackend {
                     self.upload(to, data)?;
                 } else {
                     let mut encoder = self.encoder();
-                    self.record(&mut encoder, group)?;
+                    record::encode(&mut encoder, &self.prepare(group)?);
                     self.queue.submit([encoder.finish()]);
                 }
             }
@@ -138,7 +143,14 @@ fn large_write<'a>(command: &Command<'a>) -> Option<(Slice<'a>, &'a [u8])> {
 }
 
 fn raw<'a>(slice: &Slice<'a>) -> Result<&'a wgpu::Buffer> {
-    slice.buffer.handle()
+    WgpuBackend::raw(slice.buffer)
+}
+
+fn check_usage(buffer: &wgpu::Buffer, needed: BufferUsages) -> Result<()> {
+    match needed.difference(buffer.usage()).iter_names().next() {
+        Some((name, _)) => Err(Error::invalid(format!("the wgpu buffer lacks the usage {name}"))),
+        None => Ok(()),
+    }
 }
 
 /// wgpu's messages span several lines.

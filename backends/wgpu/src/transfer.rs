@@ -56,17 +56,6 @@ impl WgpuBackend {
         Ok(buffer)
     }
 
-    pub(crate) fn record_write(
-        &self,
-        encoder: &mut wgpu::CommandEncoder,
-        to: Slice<'_>,
-        data: &[u8],
-    ) -> Result<()> {
-        let from = self.create_filled(data, BufferUsages::MAP_WRITE | BufferUsages::COPY_SRC)?;
-        encoder.copy_buffer_to_buffer(&from, 0, raw(&to)?, to.offset, to.bytes);
-        Ok(())
-    }
-
     pub(crate) fn upload(&self, to: Slice<'_>, data: &[u8]) -> Result<()> {
         for (offset, piece) in (to.offset..).step_by(PIECE_BYTES).zip(data.chunks(PIECE_BYTES)) {
             let buffer = self.upload_buffer(piece.len())?;
@@ -94,8 +83,7 @@ impl WgpuBackend {
 
     pub(crate) fn download(&self, from: Slice<'_>, into: &mut [u8]) -> Result<()> {
         if into.is_empty() {
-            let all = wgpu::PollType::wait_indefinitely();
-            return self.device.poll(all).map(drop).map_err(device_error);
+            return self.wait_for(None);
         }
         let mut in_flight = VecDeque::new();
         for (offset, piece) in
@@ -146,9 +134,7 @@ impl WgpuBackend {
     }
 
     fn wait(&self, mapping: Mapping) -> Result<wgpu::Buffer> {
-        let submission_index = mapping.submission;
-        let poll = wgpu::PollType::Wait { submission_index, timeout: None };
-        self.device.poll(poll).map_err(device_error)?;
+        self.wait_for(mapping.submission)?;
         // Another thread's poll may have taken the callback, and be about to run it.
         mapping.mapped.recv().map_err(device_error)?.map_err(device_error)?;
         Ok(mapping.buffer)
