@@ -32,6 +32,7 @@
 //! | read a header, or a region | [`Reader`] |
 //! | exchange streams with C zfp or zfpy | [`zfp::Format`] |
 //! | keep the data on the GPU | [`Gpu`], [`zfp::DeviceStream`] |
+//! | read compressed values from your own shader | [`zfp::WgslReader`] |
 
 #[cfg(target_endian = "big")]
 compile_error!("gpress needs a little-endian processor");
@@ -56,7 +57,7 @@ pub use fill::Fill;
 pub use gpress_backend::{self as backend, Buffer, DeviceInfo, Error, ErrorKind, Result};
 pub use gpress_cuda::{self as cuda, CudaBackend};
 pub use gpress_wgpu::{WgpuBackend, wgpu};
-pub use gpu::{DeviceArray, Gpu};
+pub use gpu::{DeviceArray, Gpu, Recorder};
 pub use io::Source;
 pub use number::Scalar;
 pub use reader::{Info, Reader};

@@ -68,6 +68,17 @@ macro_rules! uniform {
                 words.resize(words.len().next_multiple_of(4), 0);
                 words
             }
+
+            /// These values as a WGSL constant, to stand in for the variable.
+            #[allow(dead_code, reason = "only the uniforms of exported modules need it")]
+            pub fn as_constant(&self) -> String {
+                let members = [
+                    $(format!("vec4({})", self.$vector.map(|word| format!("{word}u")).join(", ")),)*
+                    $(format!("{}u", self.$word),)*
+                ];
+                let (variable, name) = (stringify!($variable), stringify!($name));
+                format!("const {variable} = {name}({});\n", members.join(", "))
+            }
         }
     };
 }

@@ -2,7 +2,9 @@
 
 mod call;
 pub(crate) mod composer;
+mod export;
 mod pool;
+mod recorder;
 
 use std::collections::HashMap;
 use std::fmt;
@@ -13,8 +15,10 @@ use gpress_backend::{Backend, Buffer, Capabilities, Command, Kernel};
 
 pub(crate) use self::call::{Call, Submitted};
 use self::composer::{File, Recipe, shader};
+pub(crate) use self::export::Export;
 use self::pool::Pool;
 pub(crate) use self::pool::Pooled;
+pub use self::recorder::Recorder;
 use crate::{Array, ArrayView, DType, Layout, Order, Result};
 
 /// An open GPU, from [`Device::gpu`](crate::Device::gpu). Clones share it.

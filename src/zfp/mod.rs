@@ -17,6 +17,6 @@ mod region;
 mod stored_index;
 
 pub use format::{Format, Header, Stream};
-pub use gpu::{DeviceBuffers, DeviceSizes, DeviceStream, Pending};
+pub use gpu::{DeviceBuffers, DeviceSizes, DeviceStream, Pending, WgslReader};
 pub use index::BlockIndex;
 pub use params::{Mode, Params};

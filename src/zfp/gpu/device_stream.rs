@@ -6,7 +6,7 @@ use super::passes::{Coder, QUAD_BYTES};
 use crate::gpu::{Call, Submitted};
 use crate::zfp::bits::BitStream;
 use crate::zfp::{BlockIndex, Format, Stream, engine};
-use crate::{Buffer, DeviceArray, Error, Gpu, Result};
+use crate::{Buffer, DeviceArray, Error, Gpu, Recorder, Result};
 
 /// The device memory that a stream of some [`Format`] needs, in bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,7 +33,7 @@ pub struct DeviceBuffers {
 /// A zfp stream in device memory, with its block index.
 ///
 /// Calls return once their work is queued, and run in the order in which they were made. Once
-/// warm, they neither allocate nor wait.
+/// warm, they neither allocate nor wait. Those that `record` run when the caller submits them.
 #[derive(Clone, Debug)]
 pub struct DeviceStream {
     gpu: Gpu,
@@ -112,21 +112,30 @@ impl DeviceStream {
     /// Queues the compression of `values` into this stream. Leave both unchanged until `wait`,
     /// which looks at them again if the device has met a value that zfp may not keep.
     pub fn compress<'a>(&'a self, values: &'a DeviceArray) -> Result<Pending<'a>> {
-        self.format.header_bits()?;
-        check_size("stream", Some(&self.buffers.stream), stream_bytes(&self.format))?;
-        let submitted = self.coder(Pass::Encode)?.submit(Call::default(), values)?;
-        Ok(Pending { stream: self, submitted, input: Some(values) })
+        self.compression(Call::default(), values)
     }
 
     /// Queues the decompression of this stream into `values`.
     pub fn decompress<'a>(&'a self, values: &'a DeviceArray) -> Result<Pending<'a>> {
-        let plan = self.format.plan();
-        engine::check_bytes(
-            self.format.start_bit() + plan.min_bits(),
-            self.buffers.stream.bytes(),
-        )?;
-        let submitted = self.coder(Pass::Decode)?.submit(Call::default(), values)?;
-        Ok(Pending { stream: self, submitted, input: None })
+        self.decompression(Call::default(), values)
+    }
+
+    /// Like [`Self::compress`], into the caller's command encoder. Submit that before `wait`.
+    pub fn record_compress<'a>(
+        &'a self,
+        recorder: &mut dyn Recorder,
+        values: &'a DeviceArray,
+    ) -> Result<Pending<'a>> {
+        self.compression(Call::recorded_in(recorder), values)
+    }
+
+    /// Like [`Self::decompress`], into the caller's command encoder. Submit that before `wait`.
+    pub fn record_decompress<'a>(
+        &'a self,
+        recorder: &mut dyn Recorder,
+        values: &'a DeviceArray,
+    ) -> Result<Pending<'a>> {
+        self.decompression(Call::recorded_in(recorder), values)
     }
 
     /// Waits for the work so far, and copies the stream and its index to the host.
@@ -148,6 +157,20 @@ impl DeviceStream {
             &mut bytes[..bits.div_ceil(8) as usize],
         )?;
         Ok(Stream { bytes, index })
+    }
+
+    fn compression<'a>(&'a self, call: Call<'_>, values: &'a DeviceArray) -> Result<Pending<'a>> {
+        self.format.header_bits()?;
+        check_size("stream", Some(&self.buffers.stream), stream_bytes(&self.format))?;
+        let submitted = self.coder(Pass::Encode)?.submit(call, values)?;
+        Ok(Pending { stream: self, submitted, input: Some(values) })
+    }
+
+    fn decompression<'a>(&'a self, call: Call<'_>, values: &'a DeviceArray) -> Result<Pending<'a>> {
+        let least_bits = self.format.start_bit() + self.format.plan().min_bits();
+        engine::check_bytes(least_bits, self.buffers.stream.bytes())?;
+        let submitted = self.coder(Pass::Decode)?.submit(call, values)?;
+        Ok(Pending { stream: self, submitted, input: None })
     }
 
     fn coder(&self, pass: Pass) -> Result<Coder<'_>> {

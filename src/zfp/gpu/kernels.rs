@@ -93,7 +93,7 @@ pub(super) fn run_kernel(gpu: &Gpu, plan: &Plan, pass: Pass, access: Access) -> 
     if indexed || pass == Pass::Encode {
         files.push(shader!("zfp/place/scratch"));
     }
-    let mut lanes = lanes(plan, pass).min(gpu.capabilities().max_workgroup_size);
+    let mut lanes = lanes(plan, pass).min(gpu.capabilities().max_workgroup_size.max(MIN_LANES));
     match pass {
         Pass::Measure => constants.push(("CHECKS_WRAP", Flag(plan.checks_tolerance()))),
         Pass::Decode => constants.push(("INDEXED", Flag(indexed))),
@@ -101,7 +101,7 @@ pub(super) fn run_kernel(gpu: &Gpu, plan: &Plan, pass: Pass, access: Access) -> 
             // Room for an unfinished quad and the longest plane, beside a quad for the edges.
             let ring_words = (plan.block_size() / 8).max(8);
             let room = gpu.capabilities().max_workgroup_bytes / (4 * ring_words + 16);
-            lanes = 1 << lanes.min(room).ilog2();
+            lanes = 1 << lanes.min(room.max(MIN_LANES)).ilog2();
             constants.push(("RING_WORDS", Number(ring_words)));
         }
     }

@@ -10,9 +10,11 @@ mod kernels;
 mod passes;
 mod split;
 mod tables;
+mod wgsl_reader;
 
 pub use device_stream::{DeviceBuffers, DeviceSizes, DeviceStream, Pending};
 pub(super) use host::{decode, encode};
+pub use wgsl_reader::WgslReader;
 
 use super::BlockIndex;
 use super::plan::Plan;
