@@ -6,5 +6,6 @@ mod common;
 mod conformance;
 mod cpu;
 mod cuda;
+mod embedding;
 mod library;
 mod reference;
