@@ -195,10 +195,27 @@ impl Array {
 
 /// Zeros that cost nothing until they are touched, or an error where `vec!` would abort.
 pub(crate) fn zeroed<T: bytemuck::Zeroable>(len: usize) -> Result<Vec<T>> {
-    bytemuck::try_zeroed_vec(len).map_err(|()| {
+    let zeros = bytemuck::try_zeroed_vec(len).map_err(|()| {
         let bytes = len.saturating_mul(size_of::<T>());
         Error::new(ErrorKind::OutOfMemory, format!("cannot allocate {bytes} bytes of host memory"))
-    })
+    })?;
+    prefer_huge_pages(&zeros);
+    Ok(zeros)
+}
+
+/// Asks Linux to back a large allocation with huge pages, which spares most faults in filling it.
+#[cfg_attr(not(target_os = "linux"), allow(unused_variables, clippy::ptr_arg))]
+pub(crate) fn prefer_huge_pages<T>(allocation: &Vec<T>) {
+    #[cfg(target_os = "linux")]
+    if let bytes @ 0x40_0000.. = allocation.capacity() * size_of::<T>() {
+        let start = allocation.as_ptr().cast::<u8>().cast_mut();
+        // SAFETY: this advice changes neither the pages' contents nor the access to them.
+        unsafe {
+            // Rounding inwards would split the mapping, which then could grow only by copying.
+            let before = start.addr() % libc::sysconf(libc::_SC_PAGESIZE) as usize;
+            libc::madvise(start.wrapping_sub(before).cast(), before + bytes, libc::MADV_HUGEPAGE);
+        }
+    }
 }
 
 fn exact_layout<T: Element>(values: usize, shape: &[usize]) -> Result<Layout> {

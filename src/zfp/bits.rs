@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use crate::Result;
+use crate::array::prefer_huge_pages;
 
 /// Bytes that end at any bit. The unused bits of the last byte are zero.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -22,6 +23,15 @@ impl BitStream {
         Self { bytes: vec![0; bits.div_ceil(8) as usize], bits }
     }
 
+    /// Makes room for `bytes` more.
+    pub fn reserve(&mut self, bytes: usize) -> Result<()> {
+        if bytes > self.bytes.capacity() - self.bytes.len() {
+            self.bytes.try_reserve(bytes)?;
+            prefer_huge_pages(&self.bytes);
+        }
+        Ok(())
+    }
+
     /// Appends a range of another stream's bits, which must lie inside `from`.
     pub fn append(&mut self, from: &[u8], range: Range<u64>) -> Result<()> {
         let count = range.end - range.start;
@@ -31,7 +41,7 @@ impl BitStream {
         }
         let (start, rest) = (range.start + head, (count - head).div_ceil(8) as usize);
         let end = self.bytes.len() + rest;
-        self.bytes.try_reserve(rest + 8)?;
+        self.reserve(rest + 8)?;
         if start.is_multiple_of(8) {
             self.bytes.extend_from_slice(&from[(start / 8) as usize..][..rest]);
         } else {
