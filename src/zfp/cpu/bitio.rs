@@ -72,18 +72,22 @@ impl Appender<'_> {
     #[inline(always)]
     pub fn put(&mut self, bits: u64, count: usize) {
         let (before, filled) = (self.position / 64, self.position % 64);
-        let word = self.pending | (bits << filled);
+        let (word, spilled) =
+            (self.pending | (bits << filled), bits.rotate_left(filled as u32) ^ (bits << filled));
         self.words[before] = word;
         self.position += count;
-        let spilled = (bits >> 1) >> (63 - filled);
-        self.pending = std::hint::select_unpredictable(self.position / 64 == before, word, spilled);
+        self.pending = std::hint::select_unpredictable(filled + count < 64, word, spilled);
     }
 
     #[inline(always)]
-    pub fn put_zeros(&mut self, mut count: usize) {
-        while count > 0 {
-            self.put(0, count.min(64));
-            count -= count.min(64);
+    pub fn put_zeros(&mut self, count: usize) {
+        if count > 64 {
+            let before = self.position / 64;
+            self.position += count;
+            self.words[before] = std::mem::take(&mut self.pending);
+            self.words[before + 1..self.position / 64].fill(0);
+        } else if count > 0 {
+            self.put(0, count);
         }
     }
 
@@ -99,7 +103,7 @@ impl Appender<'_> {
 pub(super) fn join(parts: &[Writer], out: &mut BitStream) -> Result<()> {
     let bits: u64 = parts.iter().map(|part| part.bits as u64).sum();
     let len = (out.bits + bits).div_ceil(8) as usize;
-    out.bytes.try_reserve(len - out.bytes.len())?;
+    out.reserve(len - out.bytes.len())?;
     // Each part gets the bytes that start in it. Its first few bits complete an earlier byte.
     let (mut free, mut start) = (out.bytes.spare_capacity_mut(), out.bits);
     let mut copies = Vec::new();
@@ -149,7 +153,9 @@ impl<'a> Window<'a> {
     /// The 64 bits from `bit` on.
     #[inline(always)]
     pub fn word(self, bit: usize) -> u64 {
-        self.peek(bit) | (self.peek(bit / 8 * 8 + 8) << (8 - bit % 8))
+        let bytes = &self.0[bit % WINDOW_BITS / 8..];
+        let word = |first: usize| bytemuck::pod_read_unaligned::<u64>(&bytes[first..][..8]);
+        (word(0) >> (bit % 8)) | (word(1) << (8 - bit % 8))
     }
 
     /// `count` words from `bit` on.

@@ -12,7 +12,7 @@ use super::bitio::{WINDOW_BYTES, Window, Writer};
 use super::cast::REINTERPRETED;
 use super::isa::BitOps;
 use super::planes::{self, Code, Codes};
-use super::vector::{GROUP, Words};
+use super::vector::{GROUP, Vector, Words};
 use crate::zfp::plan::Plan;
 
 /// The words of the largest block's planes. Indexing modulo this needs no checks.
@@ -36,13 +36,14 @@ pub(super) struct Coder<S> {
     short_codes: Vec<u64>,
 }
 
-/// A group's blocks, ready to be coded.
-pub(super) struct Group<'a, S: Simd> {
+/// A tile's blocks, between the transforms and the stream.
+pub(super) struct Blocks<S: Simd> {
     /// Biased, or [`REINTERPRETED`].
-    pub exponents: Words<S>,
-    /// The planes down to the last that is not empty, if reversible.
-    pub depths: Words<S>,
-    pub planes: &'a [Words<S>],
+    pub exponents: Vec<u32>,
+    /// The planes down to the last that is not empty. Only reversible encoding needs them.
+    pub depths: Vec<u32>,
+    /// Each group's planes, and [`MOST_WORDS`] to spare.
+    pub planes: Vec<Words<S>>,
 }
 
 /// What a block's header says.
@@ -125,40 +126,42 @@ impl<S: Simd> Coder<S> {
     #[inline(never)]
     pub fn encode(
         &self,
-        group: &Group<'_, S>,
+        blocks: &Blocks<S>,
         buffer: &mut [Code<S>],
         out: &mut Writer,
         lengths: &mut [u16],
     ) {
         specialise!(self, SIZE => {
-            let mut codes = Codes::new(self.simd, buffer, self.max_bits as u64);
-            let precision = self.write_headers(group, &mut codes);
-            planes::write::<SIZE, S>(group.planes, precision, &mut codes);
-            let (codes, unused) = codes.finish();
-            let mut out = out.reserve(GROUP * self.max_bits);
-            for (lane, length) in (0..GROUP).zip(lengths) {
-                let used = self.max_bits - unused[lane] as usize;
-                for code in codes {
-                    out.put(code.bits[lane], code.counts[lane] as usize);
+            let (words, mut out) = (self.words(), out.reserve(lengths.len() * self.max_bits));
+            for (group, lengths) in lengths.chunks_mut(GROUP).enumerate() {
+                let exponents = i64x8::from_batch(self.simd, &blocks.exponents, group);
+                if self.exponent_bits > 0 && exponents.simd_eq(0).all_true() {
+                    out.put_zeros(lengths.len() * self.min_bits.max(1));
+                    lengths.fill(self.min_bits.max(1) as u16);
+                    continue;
                 }
-                out.put_zeros(self.min_bits.saturating_sub(used));
-                *length = used.max(self.min_bits) as u16;
+                let depths = i64x8::from_batch(self.simd, &blocks.depths, group);
+                let mut codes = Codes::new(self.simd, buffer, self.max_bits as u64);
+                let precision = self.write_headers(exponents.bitcast(), depths.bitcast(), &mut codes);
+                let planes = &blocks.planes[group * words..][..words];
+                planes::write::<SIZE, S>(planes, precision, &mut codes);
+                codes.append_to(&mut out, self.min_bits, lengths);
             }
             out.finish();
         });
     }
 
     /// Reads as many blocks as there are `lengths` from bit `start` on, and gives the bit after
-    /// them. `planes` are zero, and have [`MOST_WORDS`] to spare.
+    /// them. The planes must be zero.
     #[inline(never)]
     pub fn decode(
         &self,
         stream: &[u8],
         start: usize,
         lengths: &mut [u16],
-        exponents: &mut [u32],
-        planes: &mut [Words<S>],
+        blocks: &mut Blocks<S>,
     ) -> usize {
+        let (exponents, planes) = (&mut blocks.exponents[..], &mut blocks.planes[..]);
         specialise!(self, SIZE => {
             let (ops, mut start) = (BitOps::new(self.simd), start);
             let words = self.words();
@@ -215,8 +218,13 @@ impl<S: Simd> Coder<S> {
 
     /// Gives the number of planes that follow.
     #[inline(always)]
-    fn write_headers(&self, group: &Group<'_, S>, codes: &mut Codes<'_, S>) -> Words<S> {
-        let (exponents, zero) = (group.exponents, Words::splat(self.simd, 0));
+    fn write_headers(
+        &self,
+        exponents: Words<S>,
+        depths: Words<S>,
+        codes: &mut Codes<'_, S>,
+    ) -> Words<S> {
+        let zero = Words::splat(self.simd, 0);
         let is_float = self.exponent_bits > 0;
         let flags = u32::from(is_float) << u32::from(self.reversible);
         let mut header = (exponents << flags) | u64::from(is_float);
@@ -224,7 +232,7 @@ impl<S: Simd> Coder<S> {
         let precision;
         if self.reversible {
             let reinterpreted = exponents.simd_eq(REINTERPRETED);
-            precision = group.depths.min(self.max_precision).max(1);
+            precision = depths.min(self.max_precision).max(1);
             bits = reinterpreted.select(zero + 2, bits);
             header = reinterpreted.select(zero + 0b11, header) | ((precision - 1) << bits);
             bits += u64::from(self.precision_bits);

@@ -33,7 +33,7 @@ pub(super) fn forward<S: Simd, V: Vector<S>>(rows: &mut [V], largest: V, reversi
     let factors = [(bias + half) << V::FRACTION_BITS, (bias + power - half) << V::FRACTION_BITS];
     if !reversible {
         for row in rows {
-            *row = row.quantize(factors);
+            *row = row.scale(factors).quantize();
         }
         return exponents;
     }
@@ -41,11 +41,11 @@ pub(super) fn forward<S: Simd, V: Vector<S>>(rows: &mut [V], largest: V, reversi
     let mut errors = exponents.simd_lt(fraction_bits).select(exponents, V::fill(simd, 0));
     let steps = steps(exponents);
     for &row in rows.iter() {
-        errors |= row.quantize(factors).dequantize(steps) ^ row;
+        errors |= row.scale(factors).requantize(steps) ^ row;
     }
     let exact = errors.simd_eq(V::fill(simd, 0));
     for row in rows {
-        *row = exact.select(row.quantize(factors), reinterpret(*row));
+        *row = exact.select(row.scale(factors).quantize(), reinterpret(*row));
     }
     exact.select(exponents, V::fill(simd, REINTERPRETED))
 }

@@ -104,16 +104,14 @@ fn decode_piece<S: Simd, V: Vector<S>>(
     let plan = &piece.plan;
     let (coder, mut tile) = (Coder::new(simd, plan).tabulated(), Tile::new(layout, &piece.ranges));
     let mut transform = Transform::<S, V>::new(simd, plan);
-    let mut exponents = vec![0; tile.blocks()];
     let mut lengths = vec![0; plan.block_count() as usize];
-    for (number, lengths) in lengths.chunks_mut(tile.blocks()).enumerate() {
-        let planes = transform.empty_planes();
+    for lengths in lengths.chunks_mut(tile.blocks()) {
         source.read(lengths.len(), |bytes, start| {
-            coder.decode(bytes, start, lengths, &mut exponents, planes)
+            coder.decode(bytes, start, lengths, &mut transform.blocks)
         });
-        transform.inverse(&exponents, lengths.len(), &mut tile);
+        transform.inverse(lengths.len(), &mut tile);
         // SAFETY: pieces do not overlap, and `decode`, the only caller, takes each once.
-        unsafe { tile.scatter(out, number) };
+        unsafe { tile.scatter(out) };
     }
     lengths
 }

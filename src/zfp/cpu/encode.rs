@@ -11,7 +11,7 @@ use super::piece::{Piece, is_parallel};
 use super::suspect::Suspects;
 use super::tile::Tile;
 use super::transform::Transform;
-use super::vector::{GROUP, Vector};
+use super::vector::Vector;
 use crate::zfp::BlockIndex;
 use crate::zfp::bits::BitStream;
 use crate::zfp::engine::Encoded;
@@ -35,7 +35,7 @@ pub(crate) fn encode(plan: &Plan, values: &ArrayView<'_>, out: &mut BitStream) -
     let mut parts = vec![Writer::default(); wave.min(pieces.len())];
     let (mut lengths, mut suspect) = (Vec::new(), false);
     // One word more lets the caller pad the stream in place.
-    out.bytes.try_reserve((plan.min_bits() / 8 + 8) as usize)?;
+    out.reserve((plan.min_bits() / 8 + 8) as usize)?;
     for pieces in pieces.chunks(wave) {
         let parts = &mut parts[..pieces.len()];
         let summaries = match parts {
@@ -73,12 +73,10 @@ fn encode_piece<S: Simd, V: Vector<S>>(
     let (mut buffer, mut suspects) = (coder.buffer(), Suspects::new(simd, plan));
     let mut lengths = vec![0; plan.block_count() as usize];
     out.clear();
-    for (number, lengths) in lengths.chunks_mut(tile.blocks()).enumerate() {
-        tile.gather(field.bytes(), number);
+    for lengths in lengths.chunks_mut(tile.blocks()) {
+        tile.gather(field.bytes());
         transform.forward(&tile, lengths.len(), &mut suspects);
-        for (group, lengths) in lengths.chunks_mut(GROUP).enumerate() {
-            coder.encode(&transform.group(group), &mut buffer, out, lengths);
-        }
+        coder.encode(&transform.blocks, &mut buffer, out, lengths);
     }
     Summary { run_lengths: piece.run_lengths(&lengths), suspect: suspects.any() }
 }

@@ -1,5 +1,7 @@
 //! The decorrelating transforms: four values at a time, along each axis in turn.
 
+use std::sync::OnceLock;
+
 use fearless_simd::Simd;
 
 use super::quads::Quads;
@@ -8,19 +10,21 @@ use crate::zfp::plan::Plan;
 
 pub(super) struct Lifting {
     /// The lines along each axis, x first.
-    axes: Vec<Quads>,
+    axes: &'static [Quads],
     reversible: bool,
 }
 
 impl Lifting {
     pub fn new(plan: &Plan) -> Self {
-        let axes = (0..plan.dims()).map(|axis| Quads::new(plan.dims(), axis, |place| place as u8));
-        Self { axes: axes.collect(), reversible: plan.params().is_reversible() }
+        static AXES: [OnceLock<Vec<Quads>>; 4] = [const { OnceLock::new() }; 4];
+        let lines = |axis| Quads::new(plan.dims(), axis, |place| place as u8);
+        let axes = AXES[plan.dims() - 1].get_or_init(|| (0..plan.dims()).map(lines).collect());
+        Self { axes, reversible: plan.params().is_reversible() }
     }
 
     #[inline(always)]
     pub fn forward<S: Simd, V: Vector<S>>(&self, rows: &mut [V]) {
-        for lines in &self.axes {
+        for lines in self.axes {
             if self.reversible {
                 lines.update(
                     rows,

@@ -11,8 +11,8 @@ use super::vector::Vector;
 use crate::Layout;
 
 /// The vectors in a tile: one batch, or as many as fill a small part of the first-level cache.
-pub(super) fn tile_rows(dims: usize) -> usize {
-    (1 << (2 * dims)).max(128)
+pub(super) const fn tile_rows(dims: usize) -> usize {
+    if dims < 4 { 128 } else { 256 }
 }
 
 /// For a block with 1 to 4 values along an axis, which of them stands at each of its places.
@@ -23,6 +23,7 @@ pub(super) struct Tile<T> {
     grid: Grid,
     /// One line for each y, z and w of a block.
     lines: Vec<CacheLine>,
+    is_clear: bool,
     values: PhantomData<T>,
 }
 
@@ -30,13 +31,19 @@ pub(super) struct Tile<T> {
 #[repr(C, align(64))]
 struct CacheLine([u8; 64]);
 
-/// A box of a field, with x first, counted in values.
+/// A walk through the blocks in a box of a field, with x first, counted in values.
 struct Grid {
     dims: usize,
     lens: [usize; 4],
     strides: [isize; 4],
     offset: isize,
     tile_blocks: usize,
+    /// The corner of the next block.
+    next: [usize; 4],
+    /// The values along y, z and w that the blocks of the latest row have.
+    extent: [usize; 3],
+    /// How far each of their lines is from the first, and whether it is padding.
+    lines: Vec<(isize, bool)>,
 }
 
 /// The part of a tile's line that lies in one row of blocks.
@@ -59,39 +66,55 @@ impl<T: Pod + SimdIntElement> Tile<T> {
         let size = 1 << (2 * ranges.len());
         let vectors = tile_rows(ranges.len());
         let tile_blocks = vectors * size_of::<CacheLine>() / (size * size_of::<T>());
-        let grid = Grid { dims: ranges.len(), lens, strides, offset, tile_blocks };
-        Self { grid, lines: bytemuck::zeroed_vec(vectors), values: PhantomData }
+        let grid = Grid {
+            dims: ranges.len(),
+            lens,
+            strides,
+            offset,
+            tile_blocks,
+            next: [0; 4],
+            extent: [0; 3],
+            lines: vec![(0, false); size / 4],
+        };
+        Self { grid, lines: bytemuck::zeroed_vec(vectors), is_clear: true, values: PhantomData }
     }
 
     pub fn clear(&mut self) {
-        bytemuck::fill_zeroes(&mut self.lines);
+        if !std::mem::replace(&mut self.is_clear, true) {
+            bytemuck::fill_zeroes(&mut self.lines);
+        }
     }
 
     pub fn blocks(&self) -> usize {
         self.grid.tile_blocks
     }
 
-    /// Copies one of the box's tiles from the field, padding the blocks at the edges.
-    pub fn gather(&mut self, field: &[u8], tile: usize) {
+    /// Copies the box's next tile from the field, padding the blocks at the edges.
+    pub fn gather(&mut self, field: &[u8]) {
+        self.is_clear = false;
         let (lines, stride) =
             (bytemuck::cast_slice_mut::<_, T>(&mut self.lines), self.grid.strides[0]);
-        let from = |at: isize, len| &field[at as usize * size_of::<T>()..][..len * size_of::<T>()];
-        self.grid.for_each_segment(tile, |Segment { in_tile, in_field, len, .. }| {
-            let to = &mut lines[in_tile..];
-            if stride == 1 {
-                bytemuck::cast_slice_mut(&mut to[..len]).copy_from_slice(from(in_field, len));
-            } else {
-                for (x, value) in (0..).zip(&mut to[..len]) {
-                    *value = bytemuck::pod_read_unaligned(from(in_field + x * stride, 1));
+        let from =
+            move |at: isize, len| &field[at as usize * size_of::<T>()..][..len * size_of::<T>()];
+        self.grid.advance(
+            #[inline(always)]
+            move |Segment { in_tile, in_field, len, .. }| {
+                let to = &mut lines[in_tile..][..len.next_multiple_of(4)];
+                if stride == 1 {
+                    bytemuck::cast_slice_mut(&mut to[..len]).copy_from_slice(from(in_field, len));
+                } else {
+                    for (x, value) in (0..).zip(&mut to[..len]) {
+                        *value = bytemuck::pod_read_unaligned(from(in_field + x * stride, 1));
+                    }
                 }
-            }
-            if len % 4 != 0 {
-                let last = &mut to[len / 4 * 4..][..4];
-                for (x, &source) in PADDING[len % 4 - 1].iter().enumerate() {
-                    last[x] = last[source];
+                if len % 4 != 0 {
+                    let last = &mut to[len / 4 * 4..][..4];
+                    for (x, &source) in PADDING[len % 4 - 1].iter().enumerate() {
+                        last[x] = last[source];
+                    }
                 }
-            }
-        });
+            },
+        );
     }
 
     /// The reverse of [`Self::gather`], for a dense field.
@@ -99,15 +122,18 @@ impl<T: Pod + SimdIntElement> Tile<T> {
     /// # Safety
     ///
     /// No other thread may write to the box at the same time.
-    pub unsafe fn scatter(&self, field: &SharedBytes<'_>, tile: usize) {
+    pub unsafe fn scatter(&mut self, field: &SharedBytes<'_>) {
         let lines = bytemuck::cast_slice::<_, T>(&self.lines);
-        self.grid.for_each_segment(tile, |Segment { in_tile, in_field, len, is_padding }| {
-            if !is_padding {
-                let bytes = bytemuck::cast_slice(&lines[in_tile..][..len]);
-                // SAFETY: the segment lies in the box.
-                unsafe { field.write(in_field as usize * size_of::<T>(), bytes) };
-            }
-        });
+        self.grid.advance(
+            #[inline(always)]
+            move |Segment { in_tile, in_field, len, is_padding }| {
+                if !is_padding {
+                    let bytes = bytemuck::cast_slice(&lines[in_tile..][..len]);
+                    // SAFETY: the segment lies in the box.
+                    unsafe { field.write(in_field as usize * size_of::<T>(), bytes) };
+                }
+            },
+        );
     }
 
     /// Deals batches out to their `rows`, a block to each lane.
@@ -126,6 +152,7 @@ impl<T: Pod + SimdIntElement> Tile<T> {
     /// The reverse of [`Self::load`].
     #[inline(always)]
     pub fn store<S: Simd, V: Vector<S, Element = T>>(&mut self, rows: &[V]) {
+        self.is_clear = false;
         for (quad, &[x0, x1, x2, x3]) in rows.as_chunks().0.iter().enumerate() {
             let ((a, c), (b, d)) = (x0.interleave(x2), x1.interleave(x3));
             let ((a, b), (c, d)) = (a.interleave(b), c.interleave(d));
@@ -146,36 +173,62 @@ impl Grid {
         line * (tile_rows(self.dims) >> line_bits) + 4 * batch
     }
 
+    /// Passes a tile's blocks, or those that are left.
     #[inline(always)]
-    fn for_each_segment(&self, tile: usize, mut visit: impl FnMut(Segment)) {
+    fn advance(&mut self, mut visit: impl FnMut(Segment)) {
         let mut done = 0;
-        while done < self.tile_blocks {
-            let (mut rest, mut corner, mut left) =
-                (tile * self.tile_blocks + done, self.offset, [1; 4]);
-            for (axis, left) in left.iter_mut().enumerate().take(self.dims) {
-                let blocks = self.lens[axis].div_ceil(4);
-                let first = 4 * (rest % blocks);
-                rest /= blocks;
-                corner += first as isize * self.strides[axis];
-                *left = self.lens[axis] - first;
+        while done < self.tile_blocks && self.next[3] < self.lens[3] {
+            let extent = [1, 2, 3].map(|axis| (self.lens[axis] - self.next[axis]).min(4));
+            if extent != self.extent {
+                self.place_lines(extent);
             }
-            if rest > 0 {
-                return;
-            }
-            let len = left[0].min(4 * (self.tile_blocks - done));
-            let step = |axis: usize, place: usize| {
-                PADDING[left[axis].min(4) - 1][place] as isize * self.strides[axis]
-            };
-            for line in 0..1 << (2 * self.dims - 2) {
-                let (y, z, w) = (line % 4, line / 4 % 4, line / 16 % 4);
-                visit(Segment {
-                    in_tile: 4 * (line * self.tile_blocks + done),
-                    in_field: corner + step(1, y) + step(2, z) + step(3, w),
-                    len,
-                    is_padding: y >= left[1] || z >= left[2] || w >= left[3],
-                });
+            let steps =
+                self.next.iter().zip(self.strides).map(|(&at, stride)| at as isize * stride);
+            let corner = self.offset + steps.sum::<isize>();
+            let len = (self.lens[0] - self.next[0]).min(4 * (self.tile_blocks - done));
+            // Copies of a constant length need no call, which counts in a thin field.
+            match len {
+                1 => self.visit_lines(done, corner, 1, &mut visit),
+                2 => self.visit_lines(done, corner, 2, &mut visit),
+                3 => self.visit_lines(done, corner, 3, &mut visit),
+                4 => self.visit_lines(done, corner, 4, &mut visit),
+                _ => self.visit_lines(done, corner, len, &mut visit),
             }
             done += len.div_ceil(4);
+            self.next[0] += len;
+            for axis in 0..3 {
+                if self.next[axis] >= self.lens[axis] {
+                    self.next[axis] = 0;
+                    self.next[axis + 1] += 4;
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn visit_lines(
+        &self,
+        block: usize,
+        corner: isize,
+        len: usize,
+        visit: &mut impl FnMut(Segment),
+    ) {
+        let line_len = 4 * self.tile_blocks;
+        for (line, &(distance, is_padding)) in self.lines.iter().enumerate() {
+            let in_tile = line * line_len + 4 * block;
+            visit(Segment { in_tile, in_field: corner + distance, len, is_padding });
+        }
+    }
+
+    fn place_lines(&mut self, extent: [usize; 3]) {
+        self.extent = extent;
+        for (number, (distance, is_padding)) in self.lines.iter_mut().enumerate() {
+            (*distance, *is_padding) = (0, false);
+            for (axis, len) in extent.into_iter().enumerate() {
+                let place = (number >> (2 * axis)) % 4;
+                *distance += PADDING[len - 1][place] as isize * self.strides[axis + 1];
+                *is_padding |= place >= len;
+            }
         }
     }
 }

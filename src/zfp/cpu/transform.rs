@@ -1,14 +1,16 @@
 //! All steps between a tile's values and its blocks' planes, in both directions.
 
+use std::ops::Range;
+
 use fearless_simd::prelude::*;
 
-use super::block::{Group, MOST_WORDS};
+use super::block::{Blocks, MOST_WORDS};
 use super::cast;
 use super::lift::Lifting;
 use super::suspect::Suspects;
 use super::tile::{Tile, tile_rows};
 use super::transpose::{Transposition, count_planes};
-use super::vector::{GROUP, Vector, Words};
+use super::vector::{Vector, Words};
 use crate::zfp::plan::Plan;
 
 pub(super) struct Transform<S: Simd, V> {
@@ -20,24 +22,17 @@ pub(super) struct Transform<S: Simd, V> {
     transposition: Transposition,
     /// Each batch's values or coefficients.
     rows: Vec<V>,
-    batches: Vec<Batch<V>>,
-    /// Each group's planes, and the spare words that the decoder asks for.
-    planes: Vec<Words<S>>,
-}
-
-/// What the encoder knows of each block in a batch.
-#[derive(Clone, Copy)]
-struct Batch<V> {
-    largest: V,
-    exponents: V,
-    depths: V,
+    /// Each batch's [`cast::largest`].
+    largest: [V; tile_rows(1) / 4],
+    /// What [`Self::forward`] fills, and [`Self::inverse`] uses up.
+    pub blocks: Blocks<S>,
 }
 
 impl<S: Simd, V: Vector<S>> Transform<S, V> {
     #[inline(always)]
     pub fn new(simd: S, plan: &Plan) -> Self {
         let (rows, block_size) = (tile_rows(plan.dims()), plan.block_size() as usize);
-        let zero = V::fill(simd, 0);
+        let (zero, blocks) = (V::fill(simd, 0), rows / block_size * V::LEN);
         Self {
             simd,
             block_size,
@@ -46,89 +41,97 @@ impl<S: Simd, V: Vector<S>> Transform<S, V> {
             lifting: Lifting::new(plan),
             transposition: Transposition::new(plan.dims()),
             rows: vec![zero; rows],
-            batches: vec![
-                Batch { largest: zero, exponents: zero, depths: zero };
-                rows / block_size
-            ],
-            planes: vec![Words::splat(simd, 0); rows + MOST_WORDS],
+            largest: [zero; tile_rows(1) / 4],
+            blocks: Blocks {
+                exponents: vec![0; blocks],
+                depths: vec![0; blocks],
+                planes: vec![Words::splat(simd, 0); rows + MOST_WORDS],
+            },
         }
     }
 
-    /// Prepares the [groups](Self::group) of a tile's first `blocks` blocks.
+    /// Prepares a tile's first `count` blocks.
     #[inline(always)]
     pub fn forward(
         &mut self,
         tile: &Tile<V::Element>,
-        blocks: usize,
+        count: usize,
         suspects: &mut Suspects<S, V>,
     ) {
-        let rows = &mut self.rows[..blocks.div_ceil(V::LEN) * self.block_size];
+        let (size, Blocks { exponents, depths, planes }) = (self.block_size, &mut self.blocks);
+        let rows = &mut self.rows[..count.div_ceil(V::LEN) * size];
         tile.load(self.simd, rows);
-        if self.is_float && are_zero(rows) {
-            for batch in &mut self.batches {
-                batch.exponents = V::fill(self.simd, 0);
+        let batches = occupied(rows, size);
+        if batches.len() * size < rows.len() {
+            exponents.fill(0);
+            depths.fill(0);
+            // Floats' exponents say that their planes are empty.
+            if !self.is_float {
+                planes[..rows.len()].fill(Words::splat(self.simd, 0));
             }
-            return;
         }
-        for (rows, batch) in rows.chunks_mut(self.block_size).zip(&mut self.batches) {
-            batch.largest = cast::largest(rows, self.is_float);
+        let rows = &mut rows[batches.start * size..batches.end * size];
+        for (rows, batch) in rows.chunks_mut(size).zip(batches.clone()) {
+            self.largest[batch] = cast::largest(rows, self.is_float);
             if self.is_float {
-                batch.exponents = cast::forward(rows, batch.largest, self.reversible);
+                cast::forward(rows, self.largest[batch], self.reversible)
+                    .to_batch(exponents, batch);
             }
         }
         self.lifting.forward(rows);
-        for (rows, batch) in rows.chunks(self.block_size).zip(&mut self.batches) {
-            suspects.watch(batch.largest, rows, &self.lifting);
+        for (rows, batch) in rows.chunks(size).zip(batches.clone()) {
+            suspects.watch(self.largest[batch], rows, &self.lifting);
             if self.reversible {
-                batch.depths = count_planes(self.simd, rows);
+                count_planes(self.simd, rows).to_batch(depths, batch);
             }
         }
-        self.transposition.forward(rows, &mut self.planes);
+        self.transposition.forward(rows, &mut planes[batches.start * size..]);
     }
 
+    /// Restores a tile's first `count` blocks, and leaves their planes zero for the next tile.
     #[inline(always)]
-    pub fn group(&self, number: usize) -> Group<'_, S> {
-        let (per_batch, words) = (V::LEN / GROUP, self.block_size * V::BITS as usize / 64);
-        let Batch { exponents, depths, .. } = &self.batches[number / per_batch];
-        Group {
-            exponents: exponents.group(number % per_batch),
-            depths: depths.group(number % per_batch),
-            planes: &self.planes[number * words..][..words],
-        }
-    }
-
-    /// Zeroed planes, for the decoder to fill before [`Self::inverse`].
-    #[inline(always)]
-    pub fn empty_planes(&mut self) -> &mut [Words<S>] {
-        self.planes[..self.rows.len()].fill(Words::splat(self.simd, 0));
-        &mut self.planes
-    }
-
-    /// Restores a tile's first `blocks` blocks. `exponents` has one for each block of a full tile.
-    #[inline(always)]
-    pub fn inverse(&mut self, exponents: &[u32], blocks: usize, tile: &mut Tile<V::Element>) {
-        let rows = &mut self.rows[..blocks.div_ceil(V::LEN) * self.block_size];
-        if are_zero(&self.planes[..rows.len()]) {
+    pub fn inverse(&mut self, count: usize, tile: &mut Tile<V::Element>) {
+        let (size, Blocks { exponents, planes, .. }) = (self.block_size, &mut self.blocks);
+        let all_rows = &mut self.rows[..count.div_ceil(V::LEN) * size];
+        let batches = occupied(&planes[..all_rows.len()], size);
+        if batches.is_empty() {
             return tile.clear();
         }
-        self.transposition.inverse(&self.planes, rows);
+        let range = batches.start * size..batches.end * size;
+        if range.len() < all_rows.len() {
+            all_rows.fill(V::fill(self.simd, 0));
+        }
+        let (rows, planes) = (&mut all_rows[range.clone()], &mut planes[range]);
+        self.transposition.inverse(planes, rows);
+        planes.fill(Words::splat(self.simd, 0));
         self.lifting.inverse(rows);
         if self.is_float {
-            for (rows, exponents) in
-                rows.chunks_mut(self.block_size).zip(exponents.chunks_exact(V::LEN))
-            {
-                cast::inverse(rows, V::from_lanes(self.simd, |lane| exponents[lane].into()));
+            for (rows, batch) in rows.chunks_mut(size).zip(batches) {
+                cast::inverse(rows, V::from_batch(self.simd, exponents, batch));
             }
         }
-        tile.store(rows);
+        tile.store(all_rows);
     }
 }
 
-/// Whether no bit is set, as in the empty parts of a sparse field, which need no transforms.
+/// The batches from the first to the last that has a bit set. The others, as in the empty parts of
+/// a sparse field, need no transforms.
+#[inline(always)]
+fn occupied<S: Simd, V: SimdInt<S>>(vectors: &[V], block_size: usize) -> Range<usize> {
+    let mut batches = 0..vectors.len() >> block_size.ilog2();
+    while !batches.is_empty() && are_zero(&vectors[batches.start * block_size..][..block_size]) {
+        batches.start += 1;
+    }
+    while batches.len() > 1 && are_zero(&vectors[(batches.end - 1) * block_size..][..block_size]) {
+        batches.end -= 1;
+    }
+    batches
+}
+
 #[inline(always)]
 fn are_zero<S: Simd, V: SimdInt<S>>(vectors: &[V]) -> bool {
-    for vector in vectors {
-        if !vector.simd_eq(V::splat(vector.token(), Default::default())).all_true() {
+    for &[a, b, c, d] in vectors.as_chunks().0 {
+        if !(a | b | c | d).simd_eq(V::splat(a.token(), Default::default())).all_true() {
             return false;
         }
     }

@@ -7,6 +7,8 @@
 //! coefficient's number. Where numbers have too few bits, they take turns. A pass over the rows
 //! makes two stages, and so works on one base-4 digit of the number.
 
+use std::sync::OnceLock;
+
 use fearless_simd::prelude::*;
 
 use super::bitio::low_in_fields;
@@ -18,16 +20,18 @@ use crate::zfp::order::coefficient_order;
 const ODD: u64 = !low_in_fields(1, 2);
 
 pub(super) struct Transposition {
-    passes: [Quads; 3],
+    passes: &'static [Quads; 3],
     /// A quarter of a batch's rows, and of its words.
     quarter: usize,
 }
 
 impl Transposition {
     pub fn new(dims: usize) -> Self {
+        static PASSES: [OnceLock<[Quads; 3]>; 4] = [const { OnceLock::new() }; 4];
         let pass =
             |pass: usize| Quads::new(dims, pass % dims, |number| coefficient_order(dims)[number]);
-        Self { passes: [0, 1, 2].map(pass), quarter: 1 << (2 * dims - 2) }
+        let passes = PASSES[dims - 1].get_or_init(|| [0, 1, 2].map(pass));
+        Self { passes, quarter: 1 << (2 * dims - 2) }
     }
 
     /// Where the words lie that come of one group of rows in the last pass.
@@ -40,7 +44,7 @@ impl Transposition {
     /// Uses up `rows` to fill `planes`, one group after the other.
     #[inline(always)]
     pub fn forward<S: Simd, V: Vector<S>>(&self, rows: &mut [V], planes: &mut [Words<S>]) {
-        let [first, second, third] = &self.passes;
+        let [first, second, third] = self.passes;
         first.update(
             rows,
             #[inline(always)]
@@ -66,7 +70,7 @@ impl Transposition {
 
     #[inline(always)]
     pub fn inverse<S: Simd, V: Vector<S>>(&self, planes: &[Words<S>], rows: &mut [V]) {
-        let [first, second, third] = &self.passes;
+        let [first, second, third] = self.passes;
         for (quad, [i, j, k, l]) in third.within(rows).enumerate() {
             let at = self.words(quad);
             let (a, c) = V::from_words(planes[at[0]], planes[at[2]]);

@@ -24,9 +24,15 @@ pub(super) trait Vector<S: Simd>: SimdInt<S, Element: Pod + Into<i64>> {
     /// This integer as a float, times the float `factor`.
     fn dequantize(self, factor: Self) -> Self;
 
-    /// The product of three floats, rounded towards zero. As on x86, whatever does not fit gives
-    /// the lowest integer.
-    fn quantize(self, factors: [Self; 2]) -> Self;
+    /// The product of three floats. Whatever no integer holds gives the lowest, as it does when
+    /// x86 converts it.
+    fn scale(self, factors: [Self; 2]) -> Self;
+
+    /// This float as an integer, rounded towards zero.
+    fn quantize(self) -> Self;
+
+    /// [`Self::quantize`] and [`Self::dequantize`] in one, without leaving the floats.
+    fn requantize(self, factor: Self) -> Self;
 
     /// The last stage of the transposition. 32-bit lanes pair up with `other`'s, which gives a word
     /// of each group. 64-bit lanes give their high halves and their low ones.
@@ -52,11 +58,20 @@ pub(super) trait Vector<S: Simd>: SimdInt<S, Element: Pod + Into<i64>> {
         self & Self::fill(self.token(), u64::MAX >> (65 - Self::BITS))
     }
 
-    /// The lanes of one group, which are not negative.
+    /// One batch's numbers from a list with one for each block.
     #[inline(always)]
-    fn group(&self, number: usize) -> Words<S> {
-        let lanes = &self.as_slice()[number * GROUP..][..GROUP];
-        Words::from_fn(self.token(), |lane| lanes[lane].into() as u64)
+    fn from_batch(simd: S, list: &[u32], batch: usize) -> Self {
+        let numbers = &list[batch * Self::LEN..][..Self::LEN];
+        Self::from_lanes(simd, |lane| numbers[lane].into())
+    }
+
+    /// The reverse of [`Self::from_batch`].
+    #[inline(always)]
+    fn to_batch(self, list: &mut [u32], batch: usize) {
+        let numbers = &mut list[batch * Self::LEN..][..Self::LEN];
+        for (number, &lane) in numbers.iter_mut().zip(self.as_slice()) {
+            *number = lane.into() as u32;
+        }
     }
 
     /// Cuts two words into fields of `width` bits. Gives the even fields of both in turn, and the
@@ -83,12 +98,23 @@ macro_rules! conversions {
         }
 
         #[inline(always)]
-        fn quantize(self, [first, second]: [Self; 2]) -> Self {
+        fn scale(self, [first, second]: [Self; 2]) -> Self {
             let product = self.bitcast::<$floats<S>>() * first.bitcast::<$floats<S>>();
             let product = product * second.bitcast::<$floats<S>>();
-            let lowest = Self::splat(self.simd, <$integer>::MIN);
-            let fits = product.abs().simd_lt(-$floats::float_from(lowest));
-            fits.select(Self::truncate_from(product), lowest)
+            let lowest = $floats::splat(self.simd, <$integer>::MIN as _);
+            product.abs().simd_lt(-lowest).select(product, lowest).bitcast()
+        }
+
+        #[inline(always)]
+        fn quantize(self) -> Self {
+            Self::truncate_from(self.bitcast::<$floats<S>>())
+        }
+
+        #[inline(always)]
+        fn requantize(self, factor: Self) -> Self {
+            // Adding zero drops the sign of a zero, as an integer does.
+            let whole = self.bitcast::<$floats<S>>().trunc() + 0.0;
+            (whole * factor.bitcast::<$floats<S>>()).bitcast()
         }
     };
 }

@@ -25,7 +25,7 @@ pub fn read<const SIZE: usize>(
         position: bits.start,
         limit: bits.end,
         plane: 0,
-        last_plane: (precision - 1) * SIZE,
+        last_plane: precision - 1,
         significant: 0,
         owed: 0,
         deposit,
@@ -40,7 +40,7 @@ struct Cursor<'a, const SIZE: usize, D> {
     stream: Window<'a>,
     position: usize,
     limit: usize,
-    /// Where this plane and the last one start, among the planes' bits.
+    /// Counted from the top.
     plane: usize,
     last_plane: usize,
     significant: usize,
@@ -68,7 +68,7 @@ impl<const SIZE: usize, D: FnMut(u64, usize)> Cursor<'_, SIZE, D> {
             let two_tests = 1 | (2 << (self.significant % 16));
             if (ahead | self.owed) & two_tests == 0 && self.significant < 16 {
                 while ahead & 1 == 0 {
-                    self.next_plane(ahead, 1)?;
+                    self.next_plane(1, Some(ahead >> 1))?;
                     ahead = self.stream.peek(self.position);
                 }
             }
@@ -78,9 +78,10 @@ impl<const SIZE: usize, D: FnMut(u64, usize)> Cursor<'_, SIZE, D> {
         None
     }
 
-    /// Sets bits of the planes from bit `at` on.
+    /// Sets bits of the planes from `offset` bits after this plane's start on.
     #[inline(always)]
-    fn set(&mut self, bits: u64, at: usize, may_straddle: bool) {
+    fn set(&mut self, bits: u64, offset: usize, may_straddle: bool) {
+        let at = self.plane * SIZE + offset;
         (self.deposit)(bits << (at % 64), at / 64);
         if may_straddle {
             (self.deposit)((bits >> 1) >> (63 - at % 64), at / 64 + 1);
@@ -91,8 +92,8 @@ impl<const SIZE: usize, D: FnMut(u64, usize)> Cursor<'_, SIZE, D> {
     #[inline(always)]
     fn set_next(&mut self, bits: u64) {
         match SIZE {
-            64 => self.set(bits << self.significant, self.plane, false),
-            _ => self.set(bits, self.plane + self.significant, SIZE > 64),
+            64 => self.set(bits << self.significant, 0, false),
+            _ => self.set(bits, self.significant, SIZE > 64),
         }
     }
 
@@ -105,7 +106,7 @@ impl<const SIZE: usize, D: FnMut(u64, usize)> Cursor<'_, SIZE, D> {
         let words = 8usize.div_ceil(word_planes);
         let most = if STEP == 1 { PEEK_BITS - 2 } else { words * word_planes * STEP };
         loop {
-            let to_last_test = (self.last_plane - self.plane) / SIZE * STEP;
+            let to_last_test = (self.last_plane - self.plane) * STEP;
             let room = (to_last_test + 1).min(self.limit - self.position);
             let ahead = self.stream.peek(self.position) | self.owed;
             let passed = ((ahead & low_in_fields(1, STEP)) | (1 << most)).trailing_zeros() as usize;
@@ -115,7 +116,7 @@ impl<const SIZE: usize, D: FnMut(u64, usize)> Cursor<'_, SIZE, D> {
                 for word in 0..words {
                     let planes =
                         self.ops.spread(bits >> (word * word_planes * STEP), STEP, SIZE.min(64));
-                    self.set(planes, self.plane + SIZE + word * word_bits, SIZE < 64);
+                    self.set(planes, SIZE + word * word_bits, SIZE < 64);
                 }
             }
             if passed >= room {
@@ -123,7 +124,7 @@ impl<const SIZE: usize, D: FnMut(u64, usize)> Cursor<'_, SIZE, D> {
                 return None;
             }
             self.position += passed;
-            self.plane += passed / STEP * SIZE;
+            self.plane += passed / STEP;
             if passed < most {
                 return Some(ahead >> passed);
             }
@@ -163,7 +164,7 @@ impl<const SIZE: usize, D: FnMut(u64, usize)> Cursor<'_, SIZE, D> {
         }
         self.set_next(self.ops.extract(ahead, values));
         (self.significant, self.owed) = (significant, 0);
-        self.next_plane(ahead, used)?;
+        self.next_plane(used, (SIZE <= 16).then(|| ahead >> used))?;
         if SIZE > 16 {
             return Some(self.stream.peek(self.position));
         }
@@ -172,26 +173,31 @@ impl<const SIZE: usize, D: FnMut(u64, usize)> Cursor<'_, SIZE, D> {
         Some((ahead >> moved) | (further << (PEEK_BITS - moved)))
     }
 
-    /// Passes the `used` bits that end a plane, and reads the next one's significant bits.
+    /// Passes the `used` bits that end a plane, and reads the next one's significant bits, unless
+    /// the caller has `peeked` them.
     #[inline(always)]
-    fn next_plane(&mut self, ahead: u64, used: usize) -> Option<()> {
-        let start = self.position + used;
+    fn next_plane(&mut self, used: usize, peeked: Option<u64>) -> Option<()> {
+        self.position += used;
         if self.plane == self.last_plane {
-            self.position = start;
             return None;
         }
-        (self.plane, self.position) = (self.plane + SIZE, start + self.significant);
-        let is_cut = self.position >= self.limit;
-        let count = if is_cut { self.limit - start } else { self.significant } % SIZE;
-        for first in (0..SIZE).step_by(64) {
-            let bits = if SIZE < 64 { ahead >> used } else { self.stream.word(start + first) };
-            self.set(low_bits(bits, count.saturating_sub(first)), self.plane + first, false);
-        }
-        if is_cut {
-            self.position = self.limit;
+        self.plane += 1;
+        if self.position + self.significant >= self.limit {
+            self.copy_significant(self.limit - self.position, peeked);
             return None;
         }
+        self.copy_significant(self.significant, peeked);
         Some(())
+    }
+
+    /// Copies a plane's first `count` bits.
+    #[inline(always)]
+    fn copy_significant(&mut self, count: usize, peeked: Option<u64>) {
+        for first in (0..if peeked.is_some() { 1 } else { SIZE }).step_by(64) {
+            let bits = peeked.unwrap_or_else(|| self.stream.word(self.position + first));
+            self.set(low_bits(bits, (count % SIZE).saturating_sub(first)), first, false);
+        }
+        self.position += count;
     }
 
     /// Goes as far as the peek, the limit or the last coefficient but one.
@@ -217,9 +223,9 @@ impl<const SIZE: usize, D: FnMut(u64, usize)> Cursor<'_, SIZE, D> {
     /// Copies the planes that are their own code.
     #[inline(always)]
     fn copy_rest(&mut self) {
-        let (at, start) = (self.plane + SIZE - 1, self.position);
-        let count = (self.last_plane - self.plane + 1).min(self.limit - start);
-        self.set(low_bits(self.stream.word(start) | self.owed, count), at, false);
+        let (at, start) = ((self.plane + 1) * SIZE - 1, self.position);
+        let count = ((self.last_plane - self.plane) * SIZE + 1).min(self.limit - start);
+        self.set(low_bits(self.stream.word(start) | self.owed, count), SIZE - 1, false);
         let first = 64 - at % 64;
         if first < count {
             let (whole, last) = ((count - first) / 64, (count - first) % 64);

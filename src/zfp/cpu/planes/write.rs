@@ -4,11 +4,11 @@
 //! which slots are used, and the code is what they select.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{i64x8, u8x64};
+use fearless_simd::{i32x16, i64x8, u8x64};
 
-use crate::zfp::cpu::bitio::low_in_fields;
+use crate::zfp::cpu::bitio::{Appender, low_in_fields};
 use crate::zfp::cpu::isa::BitOps;
-use crate::zfp::cpu::vector::{Vector, Words};
+use crate::zfp::cpu::vector::{GROUP, Vector, Words};
 
 /// Up to 64 bits of each block's code.
 #[derive(Clone, Copy)]
@@ -25,29 +25,31 @@ pub struct Codes<'a, S: Simd> {
     last: Code<S>,
     /// The bits that each block may still take.
     budget: Words<S>,
+    max_bits: u64,
 }
 
 impl<'a, S: Simd> Codes<'a, S> {
     #[inline(always)]
-    pub fn new(simd: S, buffer: &'a mut [Code<S>], budget: u64) -> Self {
+    pub fn new(simd: S, buffer: &'a mut [Code<S>], max_bits: u64) -> Self {
         let zero = Words::splat(simd, 0);
         Self {
             ops: BitOps::new(simd),
             full: buffer,
             count: 0,
             last: Code { bits: zero, counts: zero },
-            budget: zero + budget,
+            budget: zero + max_bits,
+            max_bits,
         }
     }
 
     /// Appends up to 64 low bits to each block, as far as its budget allows.
     #[inline(always)]
     pub fn push(&mut self, bits: Words<S>, counts: Words<S>) {
-        let counts = counts.min(self.budget);
+        let counts = fewer(counts, self.budget);
         let bits = bits & low_ones(counts);
         self.budget -= counts;
         let together = self.last.counts + counts;
-        if together.simd_gt(63).any_true() {
+        if any_bits(together >> 6) {
             self.full[self.count] = std::mem::replace(&mut self.last, Code { bits, counts });
             self.count += 1;
         } else {
@@ -56,11 +58,27 @@ impl<'a, S: Simd> Codes<'a, S> {
         }
     }
 
-    /// Gives the codes in order, and what is left of the budgets.
+    /// Writes as many blocks as there are `lengths`, padded to `min_bits`, and fills those in.
     #[inline(always)]
-    pub fn finish(self) -> (&'a [Code<S>], Words<S>) {
+    pub fn append_to(self, out: &mut Appender<'_>, min_bits: usize, lengths: &mut [u16]) {
+        let used = Words::splat(self.budget.simd, self.max_bits) - self.budget;
+        let padded = used.max(min_bits as u64);
+        if self.count == 0 && min_bits <= 64 {
+            for (lane, length) in (0..GROUP).zip(lengths) {
+                out.put(self.last.bits[lane], padded[lane] as usize);
+                *length = padded[lane] as u16;
+            }
+            return;
+        }
         self.full[self.count] = self.last;
-        (&self.full[..=self.count], self.budget)
+        let codes = &self.full[..=self.count];
+        for (lane, length) in (0..GROUP).zip(lengths) {
+            for code in codes {
+                out.put(code.bits[lane], code.counts[lane] as usize);
+            }
+            out.put_zeros((padded[lane] - used[lane]) as usize);
+            *length = padded[lane] as u16;
+        }
     }
 
     /// Appends the `used` ones of each coefficient's two `slots`.
@@ -105,7 +123,7 @@ pub fn write<const SIZE: usize, S: Simd>(
     let mut bits_left = (precision - empty) << SIZE.ilog2();
     let mut significant = [zero; 4];
     loop {
-        let ended = bits_left.min(codes.budget).simd_eq(0);
+        let ended = fewer(bits_left, codes.budget).simd_eq(0);
         if (ended | (significant[words - 1] >> (width as u32 - 1)).simd_eq(1)).all_true() {
             break;
         }
@@ -126,14 +144,15 @@ pub fn write<const SIZE: usize, S: Simd>(
             significant[word] = (known | reached) >> (64 - width as u32);
             first_test = (bits | known) >> 63;
         }
-        bits_left -= bits_left.min(64 * words as u64);
+        bits_left -= fewer(bits_left, zero + 64 * words as u64);
         at += words;
     }
 
     // The other planes are their own code.
-    while any_bits(bits_left.min(codes.budget)) {
-        codes.push(planes[at], bits_left.min(64));
-        bits_left -= bits_left.min(64);
+    while any_bits(fewer(bits_left, codes.budget)) {
+        let counts = fewer(bits_left, zero + 64);
+        codes.push(planes[at], counts);
+        bits_left -= counts;
         at += 1;
     }
 }
@@ -143,11 +162,17 @@ fn any_bits<S: Simd>(words: Words<S>) -> bool {
     !words.simd_eq(0).all_true()
 }
 
+/// The lower of two counts of bits. Taken as 32-bit lanes, they need no emulation under AVX2.
+#[inline(always)]
+fn fewer<S: Simd>(a: Words<S>, b: Words<S>) -> Words<S> {
+    a.bitcast::<i32x16<S>>().min(b.bitcast::<i32x16<S>>()).bitcast()
+}
+
 /// `counts` low one-bits, or all.
 #[inline(always)]
 fn low_ones<S: Simd>(counts: Words<S>) -> Words<S> {
     let ones = Words::splat(counts.simd, u64::MAX);
-    counts.simd_lt(64).select(!(ones << counts), ones)
+    (counts >> 6).simd_eq(0).select(!(ones << counts), ones)
 }
 
 /// The bits of two words in turn, as two words.
