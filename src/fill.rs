@@ -5,6 +5,8 @@ use crate::{ArrayView, DType, Device, Element, Error, ErrorKind, Result, Scalar}
 
 /// A largest magnitude from here up that repeats is taken for a fill value.
 const LIKELY_FILL: f64 = 1e19;
+/// How far off such a value may be named.
+const ROUNDING: f64 = 0.01;
 
 /// The value that marks missing data. NaN and the infinities need no naming.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -14,7 +16,8 @@ pub enum Fill {
     Unnamed,
     /// Every finite value is data.
     None,
-    /// Values with these bits are missing. It must have the array's type.
+    /// Values with these bits are missing, and those that it [is short for](Self::is_short_for). It
+    /// must have the array's type.
     Value(Scalar),
 }
 
@@ -36,6 +39,38 @@ impl Fill {
         Scalar::parse(text, dtype).map(Self::Value)
     }
 
+    /// Whether a float from 1e19 up is named, and lies within 1% of `value`. Such fill values are
+    /// often quoted with too few digits, as netCDF's 9.969209968386869e36 is.
+    #[inline]
+    pub fn is_short_for(self, value: f64) -> bool {
+        value.abs() >= LIKELY_FILL
+            && matches!(self, Self::Value(named)
+                if named.dtype.is_float() && (named.to_f64() / value - 1.0).abs() < ROUNDING)
+    }
+
+    /// Whether a value of the array is missing.
+    #[inline]
+    pub(crate) fn marks<T: Number>(self, value: T) -> bool {
+        matches!(self, Self::Value(named) if named.bits == value.bits())
+            || self.is_short_for(value.to_f64())
+    }
+
+    /// The range of the data, from a `scan` that leaves out one exact value: the named one, or the
+    /// only one that it is short for.
+    pub(crate) fn left_out_of(
+        self,
+        dtype: DType,
+        scan: impl Fn(Option<Scalar>) -> Result<Option<[Scalar; 2]>>,
+    ) -> Result<Option<[Scalar; 2]>> {
+        let meant = |range: Option<[Scalar; 2]>| {
+            range.into_iter().flatten().find(|end| self.is_short_for(end.to_f64()))
+        };
+        let range = scan(self.value(dtype)?)?;
+        let Some(value) = meant(range) else { return Ok(range) };
+        let without = scan(Some(value))?;
+        Ok(if meant(without).is_none() { without } else { range })
+    }
+
     /// The named value, for an array of this type.
     pub(crate) fn value(self, dtype: DType) -> Result<Option<Scalar>> {
         match self {
@@ -54,8 +89,7 @@ impl Device {
     /// left out. It is 0 if they are all equal.
     ///
     /// Under [`Fill::Unnamed`] it refuses values whose largest magnitude is 1e19 or more and
-    /// repeats, since a fill value would make the tolerance swallow all the data. So it does if
-    /// the named value misses that one by under 1%.
+    /// repeats, since a fill value would make the tolerance swallow all the data.
     pub fn absolute_tolerance(
         &self,
         values: &ArrayView<'_>,
@@ -69,16 +103,11 @@ impl Device {
         }
         // `auto` stays on the CPU, which scans values faster than it could upload them.
         let (dtype, engine) = (values.layout().dtype(), self.engine(0));
-        let Some(range) = engine.finite_range(values, fill.value(dtype)?)? else { return Ok(0.0) };
+        let range = fill.left_out_of(dtype, |fill| engine.finite_range(values, fill))?;
+        let Some(range) = range else { return Ok(0.0) };
         let [low, high] = range.map(Scalar::to_f64);
         let largest = low.abs().max(high.abs());
-        let overlooked = match fill {
-            Fill::Unnamed => true,
-            Fill::None => false,
-            // It was probably named with too few digits.
-            Fill::Value(named) => (named.to_f64().abs() / largest - 1.0).abs() < 0.01,
-        };
-        if overlooked
+        if (fill == Fill::Unnamed || fill.is_short_for(low) || fill.is_short_for(high))
             && largest >= LIKELY_FILL
             && let Some(value) =
                 repeated(values, range.into_iter().filter(|it| it.to_f64().abs() == largest))?

@@ -161,7 +161,10 @@ impl Gpu {
         if layout.order().is_none() {
             return Err(Error::invalid("the range of a device array needs it to be dense"));
         }
-        let (keys, span) = (Keys::new(layout.dtype(), fill.value(layout.dtype())?), layout.span());
-        Ok(keys.values(keys.on_gpu(self, values.buffer(), span.start as u64..span.end as u64)?))
+        let span = layout.span().start as u64..layout.span().end as u64;
+        fill.left_out_of(layout.dtype(), |fill| {
+            let keys = Keys::new(layout.dtype(), fill);
+            Ok(keys.values(keys.on_gpu(self, values.buffer(), span.clone())?))
+        })
     }
 }

@@ -110,6 +110,11 @@ impl Layout {
         reach.start as usize * size..reach.end as usize * size
     }
 
+    /// The index on each axis of the value that comes at `position` in C order.
+    pub fn index_of(&self, position: usize) -> Vec<usize> {
+        super::parts::unravel(position, &self.shape)
+    }
+
     /// The part that lies in one range per axis.
     pub fn region(&self, ranges: &[Range<usize>]) -> Result<Self> {
         let fits = |(range, &len): (&Range<usize>, _)| range.start <= range.end && range.end <= len;

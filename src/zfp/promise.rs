@@ -5,10 +5,9 @@ use rayon::prelude::*;
 use super::params::block_header_bits;
 use super::plan::Plan;
 use super::{BlockIndex, Mode, engine};
-use crate::array::parts::unravel;
 use crate::device::Engine;
 use crate::number::{Number, THREAD_VALUES, load_bits, numbers, with_number, within};
-use crate::{Array, ArrayView, Error, ErrorKind, Order, Result, Scalar};
+use crate::{Array, ArrayView, Error, ErrorKind, Fill, Order, Result, Scalar};
 
 /// What a lossy stream owes its values.
 pub(super) struct Promise<'a> {
@@ -45,7 +44,7 @@ impl<'a> Promise<'a> {
             bits: load_bits(&bytes[position * dtype.size()..][..dtype.size()]),
         };
         let refuse = |position, fault: &str| {
-            let mut index = unravel(position, shape);
+            let mut index = values.layout().index_of(position);
             index[0] += first_row;
             let message = format!(
                 "the value {} at index {index:?} {fault}: write a container, which keeps it, use \
@@ -75,7 +74,7 @@ impl<'a> Promise<'a> {
         search(values, values, |value: T, _| {
             if !value.is_finite() {
                 Some("cannot be stored in a lossy zfp stream")
-            } else if self.fill.is_some_and(|fill| fill.bits == value.bits()) {
+            } else if self.fill.is_some_and(|fill| Fill::Value(fill).marks(value)) {
                 Some("is the fill value, which a lossy zfp stream would change")
             } else if too_large.is_some_and(|limit| value.magnitude() >= limit) {
                 Some("needs the top two bits, which a lossy zfp stream cannot hold")

@@ -5,7 +5,7 @@ use gpress::zfp::{Format, Mode, Params};
 
 use super::*;
 use crate::common::c_zfp;
-use crate::common::fields::{Kind, Random, field, from_bits};
+use crate::common::fields::{Kind, Random, field, from_bits, from_fn};
 
 const OCEAN: [usize; 2] = [96, 120];
 const NETCDF_FILL: f32 = 9.96921e36;
@@ -75,6 +75,7 @@ fn missing_values_come_back_exactly_and_do_not_harm_their_neighbours() {
         (ocean(|_| Some(f32::NAN)), Fill::Unnamed),
         (ocean(|i| Some(payloads[i / 3 % 4])), Fill::Unnamed),
         (ocean(|_| Some(NETCDF_FILL)), Fill::of(NETCDF_FILL)),
+        (ocean(|_| Some(NETCDF_FILL)), Fill::of(9.97e36f32)),
         (ocean(|_| Some(-999.0)), Fill::of(-999f32)),
     ];
     for mode in LOSSY_MODES {
@@ -231,10 +232,11 @@ fn integers_that_need_the_top_bits_do_not_wrap() {
 #[test]
 fn overshoots_do_not_wrap() {
     let mut random = Random(10);
-    for largest in [(1 << 30) - 1, i32::MAX] {
-        let values: Vec<i32> =
-            (0..4096).map(|_| largest * random.signed().signum() as i32).collect();
-        let values = array(&values, &[16, 16, 16]);
+    // Each axis multiplies the overshoot.
+    let cases: [(_, &[usize]); 3] =
+        [((1 << 30) - 1, &[16; 3]), (i32::MAX, &[16; 3]), ((1 << 28) - 1, &[28; 4])];
+    for (largest, shape) in cases {
+        let values = from_fn(DType::I32, shape, |_| f64::from(largest).copysign(random.signed()));
         for precision in 1..8 {
             let (_, restored) = round_trip(&values, Mode::Precision(precision), Fill::None);
             assert!(pairs::<i32>(&values, &restored).all(|(a, b)| a.abs_diff(b) <= 1 << 31));
@@ -249,11 +251,10 @@ fn a_relative_tolerance_leaves_missing_values_out_of_the_range() {
         let tolerance =
             |values: &Array, fill| device.absolute_tolerance(&values.view(), 0.25, fill);
         assert_eq!(tolerance(&values, Fill::of(NETCDF_FILL)), Ok(2.0));
+        assert_eq!(tolerance(&values, Fill::of(9.97e36f32)), Ok(2.0));
         assert_eq!(tolerance(&values, Fill::None), Ok(f64::from(NETCDF_FILL) / 4.0));
-        for fill in [Fill::Unnamed, Fill::of(9.97e36f32)] {
-            let words = ["--fill 9.96921e36", "--fill none"];
-            assert_refused(tolerance(&values, fill), ErrorKind::UnsupportedValue, &words);
-        }
+        let words = ["--fill 9.96921e36", "--fill none"];
+        assert_refused(tolerance(&values, Fill::Unnamed), ErrorKind::UnsupportedValue, &words);
         assert_eq!(
             tolerance(&array(&[0.0, 0.0, 2f32.powi(70)], &[3]), Fill::Unnamed),
             Ok(2f64.powi(68))

@@ -54,17 +54,18 @@ pub struct Numbers<'a> {
     bytes: Cow<'a, [u8]>,
     layout: Layout,
     pub fill: Option<Number>,
+    named: Fill,
 }
 
 impl<'a> Numbers<'a> {
-    pub fn new(view: &ArrayView<'a>, fill: Fill) -> gpress::Result<Self> {
-        let fill = match fill {
+    pub fn new(view: &ArrayView<'a>, named: Fill) -> gpress::Result<Self> {
+        let fill = match named {
             Fill::Value(fill) if fill.dtype().is_float() => Some(Number::Float(fill.to_f64())),
             Fill::Value(fill) => fill.to_string().parse().ok().map(Number::Integer),
             Fill::Unnamed | Fill::None => None,
         };
         let layout = Layout::new(view.layout().dtype(), view.layout().shape())?;
-        Ok(Self { bytes: view.dense_bytes()?, layout, fill })
+        Ok(Self { bytes: view.dense_bytes()?, layout, fill, named })
     }
 
     pub fn layout(&self) -> &Layout {
@@ -82,8 +83,9 @@ impl<'a> Numbers<'a> {
 
     /// The value, unless it is NaN, infinite or the fill value.
     pub fn present(&self, index: usize) -> Option<Number> {
-        Some(self.get(index))
-            .filter(|&value| value.to_f64().is_finite() && Some(value) != self.fill)
+        let is_fill =
+            |value: Number| Some(value) == self.fill || self.named.is_short_for(value.to_f64());
+        Some(self.get(index)).filter(|&value| value.to_f64().is_finite() && !is_fill(value))
     }
 
     /// The lowest and the highest value that is present.

@@ -10,12 +10,10 @@ use super::repairs::{Repairs, SCALE_SHIFT};
 use crate::number::{Number, THREAD_VALUES, numbers, with_number, within};
 use crate::zfp::Mode;
 use crate::zfp::plan::Plan;
-use crate::{Array, ArrayView, Result, Scalar};
+use crate::{Array, ArrayView, Fill, Result, Scalar};
 
 /// A value stands out if it is this many times the next largest in its block.
 const OUTLIER_FACTOR: f64 = 256.0;
-/// Integers with this many top bits free cannot overshoot far enough to wrap.
-const SAFE_TOP_BITS: usize = 4;
 
 // What is done to a value.
 const KEPT: u8 = 1;
@@ -36,7 +34,9 @@ pub(super) struct Screen {
     conversion: Conversion,
     /// Whether the encoder reports values that are suspect in the coded type.
     reported: bool,
-    fill: Option<u64>,
+    fill: Fill,
+    /// Integers with this many top bits free cannot overshoot far enough to wrap.
+    safe_top_bits: u32,
     /// For floats that zfp itself rounds.
     tolerance: Option<f64>,
     /// A value from this size up can cost its block the tolerance.
@@ -54,7 +54,8 @@ impl Screen {
         Self {
             conversion,
             reported: suspect.is_some(),
-            fill: fill.map(|fill| fill.bits),
+            fill: fill.map_or(Fill::None, Fill::Value),
+            safe_top_bits: safe_top_bits(plan),
             tolerance,
             huge: huge.map_or(f64::INFINITY, |bits| Scalar { dtype: plan.dtype(), bits }.to_f64()),
         }
@@ -65,7 +66,7 @@ impl Screen {
         let dtype = values.layout().dtype();
         Ok(match self.conversion {
             Conversion::Exact => Care::None,
-            _ if self.fill.is_some() => Care::SetAside,
+            _ if self.fill != Fill::None => Care::SetAside,
             Conversion::Quantise { .. } => Care::None,
             _ if !self.reported => Care::SetAside,
             // Rounding to 16 bits adds to zfp's error.
@@ -73,8 +74,11 @@ impl Screen {
             _ if dtype.is_float() => Care::None,
             // Promotion leaves small integers only the top two bits to overshoot into.
             _ if dtype.size() < 4 => Care::Check,
-            _ if magnitude_bound(values)? >> (8 * dtype.size() - SAFE_TOP_BITS) == 0 => Care::None,
-            _ => Care::SetAside,
+            _ => match magnitude_bound(values)?.leading_zeros() - (64 - 8 * dtype.size() as u32) {
+                ..2 => Care::SetAside,
+                free if free < self.safe_top_bits => Care::Check,
+                _ => Care::None,
+            },
         })
     }
 
@@ -128,7 +132,7 @@ impl Screen {
     fn set_aside_in_block<T: Number>(&self, block: Block<'_>, values: &mut [T], marks: &mut [u8]) {
         let (mut any_kept, mut largest) = (false, 0.0f64);
         for at in block.positions() {
-            if !values[at].is_finite() || Some(values[at].bits()) == self.fill {
+            if !values[at].is_finite() || self.fill.marks(values[at]) {
                 (marks[at], any_kept) = (KEPT, true);
             } else {
                 largest = largest.max(values[at].to_f64().abs());
@@ -182,6 +186,14 @@ impl Screen {
                 && original.to_int().abs_diff(decoded.to_int()) > 1 << (T::BITS - 1)
         };
         // Data that decoded to the fill value would pass for missing.
-        (too_far || Some(decoded.bits()) == self.fill) && original.bits() != decoded.bits()
+        (too_far || self.fill.marks(decoded)) && original.bits() != decoded.bits()
     }
+}
+
+/// A block that keeps 2d + 2 planes is off by under a quarter of the type's range. With fewer, a
+/// coefficient can triple, and each axis of the inverse transform can multiply that by 15/4.
+fn safe_top_bits(plan: &Plan) -> u32 {
+    let (params, planes) = (plan.params(), 2 * plan.dims() as u32 + 2);
+    let longest = (planes + 1) * plan.block_size() - 1;
+    if params.max_precision >= planes && params.max_bits >= longest { 4 } else { planes + 1 }
 }
