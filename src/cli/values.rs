@@ -4,7 +4,7 @@ use std::io::{self, BufReader, Read};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use gpress::{Array, ArrayView, Device, Fill, Layout, Reader, Scalar, Source};
+use gpress::{Array, ArrayView, DType, Device, Fill, Layout, Reader, Scalar, Source};
 
 use super::args::ArrayArgs;
 use super::input::{Bytes, Input};
@@ -110,6 +110,19 @@ impl Loaded {
             }
             Self::Decompressed(array, _) => array.view(),
         }
+    }
+
+    /// NumPy has no bf16, so beside bf16 a .npy file of u16 holds the bits of such values.
+    pub fn beside(self, other: &Self) -> Result<Self> {
+        Ok(match (self, other.view().layout().dtype()) {
+            (Self::Stored(bytes, layout), DType::Bf16) if layout.dtype() == DType::U16 => {
+                Self::Stored(
+                    bytes,
+                    Layout::strided(DType::Bf16, layout.shape(), layout.strides(), 0)?,
+                )
+            }
+            (loaded, _) => loaded,
+        })
     }
 
     /// The fill value that the file names, if any.

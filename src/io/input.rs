@@ -103,6 +103,7 @@ impl<'a> Input<'a> {
     }
 }
 
-fn truncated(len: u64) -> Error {
+/// The error for an input that ends after `len` bytes, and should not.
+pub(crate) fn truncated(len: u64) -> Error {
     Error::corrupt(format!("the compressed data is truncated: it ends after {len} bytes"))
 }

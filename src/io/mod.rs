@@ -5,7 +5,7 @@ mod input;
 mod source;
 
 pub(crate) use fields::{FieldReader, FieldWriter};
-pub(crate) use input::Input;
+pub(crate) use input::{Input, truncated};
 pub use source::Source;
 
 use crate::Result;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::params::{Mode, Params, block_header_bits};
-use crate::{DType, Error, Layout, Result};
+use crate::{DType, Error, ErrorKind, Layout, Result};
 
 /// Everything that decides a zfp stream's bits, apart from the values.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -22,16 +22,17 @@ impl Plan {
     pub fn new(dtype: DType, shape: &[usize], mode: Mode) -> Result<Self> {
         if !matches!(dtype, DType::F32 | DType::F64 | DType::I32 | DType::I64) {
             return Err(Error::invalid(format!(
-                "a zfp stream holds f32, f64, i32 or i64, not {dtype}"
+                "a plain zfp stream holds f32, f64, i32 or i64, not {dtype}: use a container"
             )));
         }
         if !(1..=4).contains(&shape.len()) || Layout::new(dtype, shape)?.is_empty() {
             return Err(Error::invalid(format!(
-                "a zfp stream holds one to four axes, none of them empty, not shape {shape:?}"
+                "a plain zfp stream holds one to four axes, none of them empty, not shape \
+                 {shape:?}: use a container"
             )));
         }
         let params = mode.params(dtype, shape.len())?;
-        check_params(dtype, params)?;
+        check_params(dtype, shape.len(), params)?;
         // A decoded value can be several times its block's largest, and overflow.
         let mut suspect_exponent = (1u32 << dtype.exponent_bits()).saturating_sub(4);
         let has_tolerance = matches!(mode, Mode::Accuracy(_)) && dtype.is_float();
@@ -208,7 +209,7 @@ impl Plan {
     }
 }
 
-fn check_params(dtype: DType, params: Params) -> Result<()> {
+fn check_params(dtype: DType, dims: usize, params: Params) -> Result<()> {
     let Params { min_bits, max_bits, max_precision, .. } = params;
     let header = block_header_bits(dtype, params.is_reversible()).max(1);
     if !(1..=64).contains(&max_precision) {
@@ -220,8 +221,12 @@ fn check_params(dtype: DType, params: Params) -> Result<()> {
             "maxbits {max_bits} is under the {header} bits that start a block of {dtype}"
         )))
     } else if min_bits > Params::MAX_BLOCK_BITS {
-        let most = Params::MAX_BLOCK_BITS.into();
-        Err(Error::limit("bits a zfp block (the rate times 4 per axis)", min_bits.into(), most))
+        let (most, rate) = (Params::MAX_BLOCK_BITS, Params::MAX_BLOCK_BITS >> (2 * dims));
+        let message = format!(
+            "the rate or minbits is too high: a zfp block takes at most {most} bits, which is a \
+             rate of {rate} in {dims}D"
+        );
+        Err(Error::new(ErrorKind::Limit, message))
     } else {
         Ok(())
     }

@@ -6,9 +6,9 @@ use super::plan::Plan;
 use super::region::Blocks;
 use super::{BlockIndex, Format, cpu, engine, header};
 use crate::array::parts::{Area, cut};
-use crate::io::{Input, Slabs};
+use crate::io::{Input, Slabs, truncated};
 use crate::reader::{Body, Job};
-use crate::{Codec, Info, Layout, Result};
+use crate::{Codec, Error, ErrorKind, Info, Layout, Result};
 
 /// Opens a stream of a known format, or one that has a header.
 pub(crate) fn open<'a>(
@@ -54,9 +54,11 @@ impl Rows<'_> {
             _ if plan.fixed_block_bits().is_some() => None,
             Some(index) => Some(BlockIndex { lengths: index.lengths[runs.clone()].to_vec() }),
             None => {
+                let passed = self.input.position();
                 let stream = self.input.peek((self.bit + plan.max_bits()).div_ceil(8))?;
-                engine::check_length(&plan, stream, self.bit, None)?;
-                Some(cpu::skim(&plan, stream, self.bit)?)
+                let skimmed = engine::check_length(&plan, stream, self.bit, None)
+                    .and_then(|()| cpu::skim(&plan, stream, self.bit));
+                Some(skimmed.map_err(ended_after(passed + stream.len() as u64))?)
             }
         };
         let end = self.bit + index.as_ref().map_or(plan.max_bits(), BlockIndex::bits);
@@ -90,14 +92,17 @@ impl<'a> Body<'a> for Rows<'a> {
         area[0] = area[0].start - rows.start..area[0].end - rows.start;
         self.skip_to(rows.start)?;
         let (plan, start) = (self.plan_of(&rows), self.bit);
-        let (index, stream) = match self.input.rest() {
-            // No later rows need to be found, so the decoder can skim while it decodes.
-            Some(rest) if rows.end == len && self.index.is_none() => (None, rest.into()),
-            _ => {
-                let (index, end) = self.measure(rows)?;
-                (index, self.input.take_bits(end)?)
-            }
-        };
+        // If no later rows need to be found, the decoder can skim while it decodes.
+        if let Some(stream) = self.input.rest().filter(|_| rows.end == len && self.index.is_none())
+        {
+            let total = self.input.position() + stream.len() as u64;
+            return Ok(Box::new(move |engine, out| {
+                let blocks = Blocks { plan: &plan, stream, start, index: None };
+                blocks.decode(engine, &area, out).map_err(ended_after(total))
+            }));
+        }
+        let (index, end) = self.measure(rows)?;
+        let stream = self.input.take_bits(end)?;
         Ok(Box::new(move |engine, out| {
             Blocks { plan: &plan, stream: &stream, start, index: index.as_ref() }
                 .decode(engine, &area, out)
@@ -119,4 +124,10 @@ impl<'a> Body<'a> for Rows<'a> {
         self.index = Some(index);
         Ok(())
     }
+}
+
+/// Without an index, blocks can only be corrupt by running out. The coders count from the rows that
+/// they were given, so this puts the input's length in their error.
+fn ended_after(bytes: u64) -> impl Fn(Error) -> Error {
+    move |error| if error.kind() == ErrorKind::Corrupt { truncated(bytes) } else { error }
 }

@@ -96,6 +96,24 @@ fn compare_reads_every_type() {
 }
 
 #[test]
+fn compare_takes_u16_beside_bf16_for_its_bits() {
+    let folder = Folder::new();
+    write(&folder, "a.npy", &[0x3f80u16, 0xc080], &[2]);
+    folder.ok("compress a.npy --dtype bf16");
+    for files in ["a.npy a.npy.gpz", "a.npy.gpz a.npy"] {
+        let found = json_of(&folder, &format!("compare {files}"));
+        assert_eq!((&found["identical"], &found["range"]), (&json!(true), &json!(5.0)));
+    }
+}
+
+#[test]
+fn compare_knows_a_huge_fill_value_by_its_first_digits() {
+    let a = [1.0, OCEAN_FILL, 3.0];
+    let found = compare(&a, &a, &[3], "--fill 9.97e36");
+    assert_eq!((&found["missing"], &found["range"]), (&json!(1), &json!(2.0)));
+}
+
+#[test]
 fn compare_keeps_missing_values_apart() {
     let a = [f32::NAN, f32::INFINITY, -999.0, 1.0, 3.0, f32::NAN, 2.0, f32::INFINITY];
     let b = [f32::NAN, f32::INFINITY, -999.0, 1.5, 3.0, 0.0, f32::NAN, f32::NEG_INFINITY];

@@ -133,7 +133,10 @@ fn a_plain_stream_may_lose_its_padding_but_no_more() {
         assert!(needed + 8 > bytes.len() && bytes[needed..].iter().all(|&byte| byte == 0));
         assert_eq!(decompress(&bytes[..needed]), decompress(&bytes));
         assert!(read_in_every_way(&bytes[..needed]).iter().all(Result::is_ok));
-        (1..needed).for_each(|len| assert_corrupt(&bytes[..len], &["truncated"]));
+        for len in 1..needed {
+            let cause = if len < 19 { "truncated".to_owned() } else { format!(" {len} bytes") };
+            assert_corrupt(&bytes[..len], &["truncated", &cause]);
+        }
         for result in
             with_each_bit_flipped(&bytes, 0..bytes.len()).flat_map(|it| read_in_every_way(&it))
         {

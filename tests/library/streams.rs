@@ -86,6 +86,26 @@ fn maxbits_under_the_header_of_a_block_is_refused() {
 }
 
 #[test]
+fn what_only_a_container_holds_is_refused_with_that_way_out() {
+    let cases: [(_, &[usize], _); 4] = [
+        (DType::F16, &[4], "not f16"),
+        (DType::U8, &[4], "not u8"),
+        (DType::F32, &[], "not shape []"),
+        (DType::F32, &[2; 5], "not shape [2, 2, 2, 2, 2]"),
+    ];
+    for (dtype, shape, words) in cases {
+        let result = Format::new(dtype, shape, Mode::Reversible);
+        assert_refused(result, ErrorKind::InvalidArgument, &[words, "use a container"]);
+    }
+}
+
+#[test]
+fn too_high_a_rate_is_refused_with_the_highest() {
+    let result = Format::new(DType::F32, &[4, 4, 4], Mode::Rate(1e9));
+    assert_refused(result, ErrorKind::Limit, &["32768 bits", "rate of 512"]);
+}
+
+#[test]
 fn reversible_zero_blocks_are_padded_so_that_c_decodes_them() {
     let values = from_fn(DType::F32, &[12, 20], |i| if i % 97 == 50 { 1.5 } else { 0.0 });
     let mode = expert(40, 16658, 64, -1075);

@@ -61,6 +61,8 @@ impl Compare {
         let figure = self.study.plot.create()?;
         let a = values::load(&self.a, &self.study.array, &device)?;
         let b = values::load(&self.b, &self.study.array, &device)?;
+        let a = a.beside(&b)?;
+        let b = b.beside(&a)?;
         let pair = self.pair(&a, &b)?;
         let errors = pair.errors();
         if let Some(figure) = figure {
@@ -116,15 +118,6 @@ fn guess_fill(array: &mut Numbers<'_>) {
     }
 }
 
-/// The subscripts of an index in C order.
-pub fn unravel(mut index: usize, shape: &[usize]) -> Vec<usize> {
-    let mut subscripts = vec![0; shape.len()];
-    for (subscript, len) in subscripts.iter_mut().zip(shape).rev() {
-        (*subscript, index) = (index % len, index / len);
-    }
-    subscripts
-}
-
 fn describe(pair: &Pair<'_>) -> String {
     let (a, b, shape) = (pair.a.layout().dtype(), pair.b.layout().dtype(), pair.a.layout().shape());
     if a == b { format!("{a} {shape:?}") } else { format!("{a} and {b} {shape:?}") }
@@ -147,10 +140,7 @@ fn text(pair: &Pair<'_>, errors: &Errors) -> String {
     let place = |lead: &str, index: Option<usize>| {
         index.map_or(String::new(), |index| {
             let [a, b] = [&pair.a, &pair.b].map(|array| show(array, array.get(index)));
-            format!(
-                "{lead} at {:?}, where A is {a} and B is {b}",
-                unravel(index, pair.a.layout().shape())
-            )
+            format!("{lead} at {:?}, where A is {a} and B is {b}", pair.a.layout().index_of(index))
         })
     };
     let mut lines = vec![
@@ -174,7 +164,7 @@ fn text(pair: &Pair<'_>, errors: &Errors) -> String {
 
 fn json(pair: &Pair<'_>, errors: &Errors) -> Value {
     let (counts, shape) = (errors.counts, pair.a.layout().shape());
-    let place = |index: Option<usize>| index.map(|index| unravel(index, shape));
+    let place = |index: Option<usize>| index.map(|index| pair.a.layout().index_of(index));
     let fill = pair.a.fill.map(|fill| match fill {
         Number::Float(value) => json!(value),
         Number::Integer(value) => json!(value),

@@ -10,7 +10,6 @@ use super::axis::extremes;
 use super::{Area, Axis, Chart, Heading, INK, SERIES, chart, key, legend, render, text};
 use crate::cli::compare::errors::{Difference, Pair};
 use crate::cli::compare::numbers::{Number, Numbers};
-use crate::cli::compare::unravel;
 
 const WIDTH: u32 = 1560;
 const MISSING: RGBColor = RGBColor(190, 190, 190);
@@ -58,7 +57,7 @@ pub fn draw(
     extents.sort_by_key(|extent| extent.axis);
 
     let middle = || shape.iter().map(|len| len / 2).collect();
-    let through = worst.map_or_else(middle, |index| unravel(index, shape));
+    let through = worst.map_or_else(middle, |index| pair.a.layout().index_of(index));
     let (mut origin, mut subscripts) = (0, Vec::new());
     for (axis, at) in through.into_iter().enumerate() {
         let whole = extents.iter().any(|extent| extent.axis == axis);
