@@ -74,9 +74,11 @@ pub(crate) enum Engine<'a> {
     Gpu(&'a Gpu),
 }
 
-// Round figures for `auto`, in bytes a second of uncompressed data. Only their ratios matter.
-const CORE_SPEED: f64 = 1.5e9;
-const GPU_HOST_SPEED: f64 = 8e9;
+// Round figures for `auto`, in bytes a second of uncompressed data from and to host memory.
+const CORE_SPEED: f64 = 2e9;
+/// Page faults and memory bandwidth stop the cores here.
+const ALL_CORES_SPEED: f64 = 10e9;
+const GPU_HOST_SPEED: f64 = 12e9;
 const GPU_START_UP: Duration = Duration::from_millis(1500);
 const GPU_CALL: Duration = Duration::from_millis(1);
 
@@ -186,9 +188,10 @@ impl Device {
         if let Choice::Auto(gpu) = &self.0 {
             let latency = if gpu.get().is_some() { GPU_CALL } else { GPU_START_UP };
             let on_gpu = latency.as_secs_f64() + host_bytes as f64 / GPU_HOST_SPEED;
-            let on_one_core = host_bytes as f64 / CORE_SPEED;
-            if on_one_core <= on_gpu || on_one_core / rayon::current_num_threads() as f64 <= on_gpu
-            {
+            let on_cpu =
+                |cores: usize| host_bytes as f64 / ALL_CORES_SPEED.min(cores as f64 * CORE_SPEED);
+            // Asking for the threads starts them, which a small job can do without.
+            if on_cpu(1) <= on_gpu || on_cpu(rayon::current_num_threads()) <= on_gpu {
                 return Engine::Cpu;
             }
         }

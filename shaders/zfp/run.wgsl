@@ -20,7 +20,7 @@ fn find_run(workgroup: u32, lane: u32) -> Run {
     var row = 0u;
     if DIMS > 1u { row = run.number / job.runs_per_row; }
     run.at.x = (run.number - row * job.runs_per_row) * RUN_BLOCKS;
-    run.first_block = row * job.blocks.x + run.at.x;
+    run.first_block = select(row * job.blocks.x + run.at.x, run.number, RUN_BLOCKS == 1u);
     run.blocks = min(RUN_BLOCKS, job.blocks.x - run.at.x);
     for (var axis = 0u; axis < 3u; axis++) { // unroll
         if axis + 2u < DIMS {

@@ -13,6 +13,9 @@ use crate::{Error, Result};
 /// storage buffers from binding 1 on. Backends run it without bounds checks, loop bounding or
 /// zeroed workgroup memory, so it must keep every index in bounds, end every loop and write
 /// workgroup memory before reading it, whatever its buffers hold.
+///
+/// A `u32` constant named `RESIDENT_WORKGROUPS` is a hint that so many workgroups should share a
+/// multiprocessor, for compilers that would otherwise spend too many registers.
 #[derive(Clone, Debug)]
 pub struct KernelSource {
     /// A name for logs, profilers and errors: letters, digits and underscores.

@@ -7,6 +7,7 @@
 use std::collections::HashSet;
 use std::fmt::{Display, Write};
 
+use gpress_backend::naga;
 use gpress_backend::naga::valid::{FunctionInfo, GlobalUse};
 use gpress_backend::naga::{
     AddressSpace, Binding, Expression, Function, GlobalVariable, Handle, LocalVariable,
@@ -126,8 +127,9 @@ impl<'a> FunctionWriter<'a> {
             let (ty, name) = (writer.type_name(input.ty)?, argument(function, index));
             locals.push(format!("const {ty} {name} = {value};"));
         }
-        let head =
-            format!("KERNEL({}) void {name}({})", writer.invocations(), arguments.join(", "));
+        let resident = resident_workgroups(writer.module).map(|count| format!(", {count}"));
+        let bounds = format!("{}{}", writer.invocations(), resident.unwrap_or_default());
+        let head = format!("KERNEL({bounds}) void {name}({})", arguments.join(", "));
         self.braced(&head, |this| {
             locals.iter().for_each(|line| this.line(line));
             this.body()
@@ -203,4 +205,14 @@ fn variable(
 ) -> Result<String> {
     let value = initialiser.map_or(Ok("{}".to_owned()), |value| scope.value(value))?;
     Ok(format!("{} {name} = {value};", writer.type_name(ty)?))
+}
+
+/// The hint that `KernelSource` describes, which caps the registers of an invocation.
+fn resident_workgroups(module: &naga::Module) -> Option<u32> {
+    let mut constants = module.constants.iter().map(|(_, constant)| constant);
+    let hint = constants.find(|it| it.name.as_deref() == Some("RESIDENT_WORKGROUPS"))?;
+    match module.global_expressions[hint.init] {
+        naga::Expression::Literal(naga::Literal::U32(count)) => Some(count),
+        _ => None,
+    }
 }

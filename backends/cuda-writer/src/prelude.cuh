@@ -3,7 +3,7 @@
 
 // An array stays in registers only if every function that indexes it is inlined.
 #define FUNCTION static __device__ __forceinline__
-#define KERNEL(invocations) extern "C" __global__ __launch_bounds__(invocations)
+#define KERNEL(...) extern "C" __global__ __launch_bounds__(__VA_ARGS__)
 #define CONSTANT static __device__ constexpr
 #define WORKGROUP static __shared__
 #define UNIFORM const __grid_constant__

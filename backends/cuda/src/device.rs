@@ -73,7 +73,8 @@ impl CudaBackend {
             max_workgroup_size: attribute(device, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?,
             max_workgroups: attribute(device, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X)?,
         };
-        Ok(Self { queue: Arc::new(queue), capabilities, compiler, staging: Default::default() })
+        let (staging, turn) = Default::default();
+        Ok(Self { queue: Arc::new(queue), capabilities, compiler, staging, turn })
     }
 }
 

@@ -18,7 +18,7 @@ mod transfer;
 
 use std::any::Any;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 pub use cudarc;
 use cudarc::driver::sys;
@@ -35,6 +35,7 @@ pub struct CudaBackend {
     capabilities: Capabilities,
     compiler: Compiler,
     staging: transfer::Staging,
+    turn: Mutex<()>,
 }
 
 impl CudaBackend {
@@ -95,7 +96,13 @@ impl Backend for CudaBackend {
     }
 
     fn submit(&self, commands: &[Command<'_>]) -> Result<()> {
-        commands.iter().try_for_each(|command| self.run(command))
+        // Other threads' commands must not come between these, which may share scratch memory with
+        // them. Writes stay outside the lock, since they run on rayon's threads.
+        let is_write = |command: &Command<'_>| matches!(command, Command::Write { .. });
+        commands.chunk_by(|a, b| is_write(a) == is_write(b)).try_for_each(|group| {
+            let _turn = (!is_write(&group[0])).then(|| self.turn.lock());
+            group.iter().try_for_each(|command| self.run(command))
+        })
     }
 
     fn read(&self, buffer: &Buffer, offset: u64, into: &mut [u8]) -> Result<()> {

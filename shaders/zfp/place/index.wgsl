@@ -8,3 +8,6 @@ fn run_length(run: u32) -> u32 {
     let window = funnel_right(index[word], index[min(word + 1u, job.index_words - 1u)], bit);
     return min(low_bits(window, job.index_width), job.max_run_bits);
 }
+
+// They are in the index already. pack.wgsl declares the same functions for the encoder.
+fn save_lengths(group: u32, lane: u32) {}

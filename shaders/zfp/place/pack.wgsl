@@ -1,12 +1,16 @@
-// Packs the measured lengths into the block index. An invocation writes one word.
+// The lengths that measure.wgsl left, on their way into the block index. See index.wgsl.
 
 @group(0) @binding(5) var<storage, read_write> index: array<u32>;
 
-@compute @workgroup_size(LANES)
-fn main(@builtin(global_invocation_id) invocation: vec3<u32>, @builtin(local_invocation_index) lane: u32) {
-    let word = invocation.x;
-    if word < job.index_words {
-        // Every 32 runs fill whole words.
+fn run_length(run: u32) -> u32 {
+    return scratch[run];
+}
+
+// Packs one group's lengths. Every 32 runs fill whole words, so groups share none.
+fn save_lengths(group: u32, lane: u32) {
+    let group_words = GROUP_RUNS / 32u * job.index_width;
+    let stop = min((group + 1u) * group_words, job.index_words);
+    for (var word = group * group_words + lane; word < stop; word += LANES) {
         let bit = word % job.index_width * 32u;
         var run = word / job.index_width * 32u + bit / job.index_width;
         var bits = scratch[run] >> (bit % job.index_width);
@@ -16,5 +20,6 @@ fn main(@builtin(global_invocation_id) invocation: vec3<u32>, @builtin(local_inv
         }
         index[word] = bits;
     }
-    report_completion(lane);
+    // The lengths are about to be overwritten.
+    storageBarrier();
 }

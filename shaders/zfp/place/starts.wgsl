@@ -9,6 +9,7 @@ fn main(@builtin(workgroup_id) workgroup: vec3<u32>, @builtin(local_invocation_i
         starts[i] = sum;
         sum += run_length(min(first + i, job.run_count - 1u));
     }
+    save_lengths(workgroup.x, lane);
     let before = exclusive_scan(lane, vec2(sum, 0u)).x;
     for (var i = 0u; i < LANE_RUNS; i++) { // unroll
         if first + i < job.run_count { scratch[first + i] = before + starts[i]; }

@@ -4,15 +4,13 @@
 // At the block's last coefficient, or where the budget ends between tokens, that 10 is implied.
 //
 // A look-up parses the whole tokens in a window of STEP bits. The table has a row for each of the
-// last STEP coefficients, behind one for all the others; and then the same rows for windows that
-// start with the group test. An entry holds the bits used in its low five bits, FINISHED, the
-// coefficients' bits from bit 8 on, and their number in its top four bits.
+// last STEP coefficients, behind one for all the others. An entry holds the bits used in its low
+// five bits, FINISHED, the coefficients' bits from bit 8 on, and their number in its top four bits.
 //
 // Keep the nesting shallow: past five levels, NVIDIA's Vulkan compiler tracks divergence in software.
 
 const FINISHED = 1u << 7u;
 const ROW_WORDS = 2u << STEP;
-const AT_TEST = (STEP + 1u) * ROW_WORDS;
 
 // Reads the highest `count` planes, or stops once `end` is reached.
 fn decode_planes(count: u32) {
@@ -33,9 +31,9 @@ fn decode_planes(count: u32) {
     }
 }
 
-fn look_up(rows: u32, window: u32) -> u32 {
+fn look_up(window: u32) -> u32 {
     const OTHERS = SIZE - 1u - STEP;
-    return table[(max(significant, OTHERS) - OTHERS) * ROW_WORDS + rows + window];
+    return table[(max(significant, OTHERS) - OTHERS) * ROW_WORDS + window];
 }
 
 fn coefficient_bits(entry: u32) -> u32 { return (entry >> 8u) & 0xfffu; }
@@ -48,7 +46,7 @@ fn decode_narrow_plane() -> u32 {
     var window = max((bits | marker) >> min(significant + 1u, 16u), 1u);
     if (bits & (1u << significant) & 0xffffu) != 0u {
         loop {
-            let entry = look_up(0u, narrowed(window, STEP));
+            let entry = look_up(narrowed(window, STEP));
             plane |= coefficient_bits(entry) << significant;
             significant += entry >> 28u;
             window >>= entry & 31u;
@@ -61,8 +59,10 @@ fn decode_narrow_plane() -> u32 {
 
 fn decode_plane() -> Plane {
     var plane = read_bits(min(significant, end - position));
-    var rows = AT_TEST;
-    if significant < SIZE {
+    let tested = (significant < SIZE) & (position < end);
+    let has_tokens = tested & ((peek() & 1u) != 0u);
+    advance_to(position + u32(tested));
+    if has_tokens {
         loop {
             let first = significant;
             var code = peek();
@@ -72,13 +72,12 @@ fn decode_plane() -> Plane {
             for (var step = 0u; step < STEPS; step++) { // unroll
                 if (entry & FINISHED) == 0u {
                     let marker = 1u << min(end - next, STEP);
-                    entry = look_up(rows, (code & (marker - 1u)) | marker);
+                    entry = look_up((code & (marker - 1u)) | marker);
                     bits |= coefficient_bits(entry) << (significant - first);
                     significant += entry >> 28u;
                     code >>= entry & 31u;
                     next += entry & 31u;
                 }
-                rows = 0u;
             }
             advance_to(next);
             deposit(&plane, first, bits);

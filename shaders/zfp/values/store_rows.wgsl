@@ -1,4 +1,5 @@
 // Stores a block 16 bytes at a time, where its rows are dense and aligned. Addresses count rows.
+// The test for each row lets compilers spread the stores between the conversions of 64-bit values.
 
 @group(0) @binding(2) var<storage, read_write> values: array<vec4<u32>>;
 

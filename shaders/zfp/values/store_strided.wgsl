@@ -3,10 +3,9 @@
 @group(0) @binding(2) var<storage, read_write> values: array<Word>;
 
 fn store_block() {
-    // Knowing that every value is real spares a test for each. With 64-bit values the tests pay for
-    // themselves, since they spread the stores between the conversions.
+    // Knowing that every value is real spares a test for each.
     let is_whole = all((extent == vec4(4u)) | (vec4(0u, 1u, 2u, 3u) >= vec4(DIMS)));
-    if LIMBS == 1u && DIMS > 2u && is_whole { store_values(true); } else { store_values(false); }
+    if DIMS > 2u && is_whole { store_values(true); } else { store_values(false); }
 }
 
 fn store_values(whole: bool) {

@@ -20,6 +20,8 @@ pub(super) const MISMATCH: u32 = 2;
 pub(super) const PLACE_LANES: u32 = 256;
 const LANE_RUNS: u32 = 8;
 pub(super) const GROUP_RUNS: u32 = PLACE_LANES * LANE_RUNS;
+/// Up to this many groups need no [`Step::Bases`].
+pub(super) const FEW_GROUPS: u32 = 8;
 
 pub(super) const SEAM_WORDS: u32 = 5;
 /// The fewest runs that a workgroup of the encoder takes, on any device.
@@ -96,7 +98,12 @@ pub(super) fn run_kernel(gpu: &Gpu, plan: &Plan, pass: Pass, access: Access) -> 
     let mut lanes = lanes(plan, pass).min(gpu.capabilities().max_workgroup_size.max(MIN_LANES));
     match pass {
         Pass::Measure => constants.push(("CHECKS_WRAP", Flag(plan.checks_tolerance()))),
-        Pass::Decode => constants.push(("INDEXED", Flag(indexed))),
+        Pass::Decode => {
+            constants.push(("INDEXED", Flag(indexed)));
+            if (plan.dims(), plan.dtype().size()) == (3, 4) {
+                constants.push(("RESIDENT_WORKGROUPS", Number(3)));
+            }
+        }
         Pass::Encode => {
             // Room for an unfinished quad and the longest plane, beside a quad for the edges.
             let ring_words = (plan.block_size() / 8).max(8);
@@ -114,7 +121,11 @@ pub(super) fn run_kernel(gpu: &Gpu, plan: &Plan, pass: Pass, access: Access) -> 
 /// The workgroup size that was fastest on an H100. Invocations that start together share their
 /// instruction fetches, but hold their registers until the last one has passed the encoder's barrier.
 fn lanes(plan: &Plan, pass: Pass) -> u32 {
-    if pass == Pass::Decode || plan.dims() < 3 { 256 } else { 128 }
+    if pass == Pass::Decode || plan.dims() < 3 || (pass == Pass::Measure && plan.dims() == 3) {
+        256
+    } else {
+        128
+    }
 }
 
 /// What codes one block, wherever its values and its bits lie.
@@ -174,6 +185,7 @@ pub(super) fn block_parts(gpu: &Gpu, plan: &Plan, pass: Pass) -> (Constants, Vec
 /// The small kernels in `shaders/zfp/place`.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Step {
+    /// `Starts`, from measured lengths that it also packs into the index.
     Pack,
     Starts,
     Bases,
@@ -183,7 +195,9 @@ pub(super) enum Step {
 pub(super) fn place_kernel(gpu: &Gpu, step: Step) -> Result<Kernel> {
     let mut files = vec![shader!("zfp/place/scratch")];
     files.extend_from_slice(match step {
-        Step::Pack => &[shader!("zfp/place/pack")],
+        Step::Pack => {
+            &[shader!("shared/scan"), shader!("zfp/place/pack"), shader!("zfp/place/starts")]
+        }
         Step::Starts => {
             &[shader!("shared/scan"), shader!("zfp/place/index"), shader!("zfp/place/starts")]
         }
@@ -204,6 +218,7 @@ fn compile(
     constants.extend([
         ("LANES", Number(lanes)),
         ("GROUP_RUNS", Number(GROUP_RUNS)),
+        ("FEW_GROUPS", Number(FEW_GROUPS)),
         ("SEAM_WORDS", Number(SEAM_WORDS)),
         ("SUSPECT", Number(SUSPECT)),
         ("MISMATCH", Number(MISMATCH)),

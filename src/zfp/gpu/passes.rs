@@ -3,7 +3,7 @@
 use gpress_backend::{Buffer, Slice};
 
 use super::job::Job;
-use super::kernels::{self, PLACE_LANES, Pass, RunKernel, Step};
+use super::kernels::{self, FEW_GROUPS, PLACE_LANES, Pass, RunKernel, Step};
 use super::split::{Splitter, access_for};
 use crate::gpu::{Call, Submitted};
 use crate::zfp::plan::Plan;
@@ -48,16 +48,12 @@ impl<'a> Coder<'a> {
             if pass == Pass::Encode {
                 let measure = kernels::run_kernel(gpu, self.plan, Pass::Measure, access)?;
                 self.over_runs(&mut call, values, &measure, bindings)?;
-                self.place(
-                    &mut call,
-                    Step::Pack,
-                    job,
-                    bindings,
-                    job.index_words.div_ceil(PLACE_LANES),
-                )?;
             }
-            self.place(&mut call, Step::Starts, job, bindings, job.groups())?;
-            self.place(&mut call, Step::Bases, job, bindings, 1)?;
+            let starts = if pass == Pass::Encode { Step::Pack } else { Step::Starts };
+            self.place(&mut call, starts, job, bindings, job.groups())?;
+            if job.groups() > FEW_GROUPS {
+                self.place(&mut call, Step::Bases, job, bindings, 1)?;
+            }
         }
         self.over_runs(&mut call, values, &main, bindings)?;
         call.submit(gpu)

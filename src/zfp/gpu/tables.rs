@@ -17,7 +17,7 @@ macro_rules! table {
 }
 
 pub(super) const ENCODE: Table = table!(doubled_ones, 256);
-pub(super) const DECODE: Table = table!(parsed_tokens, 2 * (STEP + 1) * (2 << STEP));
+pub(super) const DECODE: Table = table!(parsed_tokens, (STEP + 1) * (2 << STEP));
 pub(super) const ENCODE_SHORT: Table = table!(short_plane_code, 5 * 16);
 pub(super) const DECODE_SHORT: Table = table!(parsed_short_plane, 5 * 256);
 
@@ -32,10 +32,8 @@ fn doubled_ones(byte: u32) -> u32 {
 
 fn parsed_tokens(index: u32) -> u32 {
     let (row, window) = (index / (2 << STEP), (index % (2 << STEP)).max(1));
-    let (at_test, row) = (row > STEP, row % (STEP + 1));
     let (length, left) = (window.ilog2(), if row == 0 { u32::MAX } else { STEP + 1 - row });
-    let read = if at_test { read_group } else { read_tokens };
-    let tokens = read(window, length, left, length < STEP);
+    let tokens = read_tokens(window, length, left, length < STEP);
     tokens.used | u32::from(tokens.finished) << 7 | tokens.bits << 8 | tokens.width << 28
 }
 
@@ -65,23 +63,18 @@ struct Parse {
 /// Reads a whole plane from at most `budget` bits of `code`.
 fn read_short_plane(significant: u32, code: u32, budget: u32) -> Parse {
     let verbatim = significant.min(budget);
-    let rest = read_group(code >> verbatim, budget - verbatim, SHORT - significant, true);
+    let tested = u32::from(significant < SHORT && verbatim < budget);
+    let used = verbatim + tested;
+    let rest = match code >> verbatim & tested {
+        0 => Parse::default(),
+        _ => read_tokens(code >> used, budget - used, SHORT - significant, true),
+    };
     Parse {
         bits: code & !(!0 << verbatim) | rest.bits << significant,
         width: significant + rest.width,
-        used: verbatim + rest.used,
+        used: used + rest.used,
         finished: true,
     }
-}
-
-/// Like [`read_tokens`], from the group test on.
-fn read_group(code: u32, length: u32, left: u32, ends: bool) -> Parse {
-    let used = u32::from(left > 0 && length > 0);
-    if code & used == 0 {
-        return Parse { used, finished: true, ..Parse::default() };
-    }
-    let tokens = read_tokens(code >> 1, length - 1, left, ends);
-    Parse { used: 1 + tokens.used, ..tokens }
 }
 
 /// Reads tokens for at most `left` coefficients from `length` bits of `code`. Unless the block
