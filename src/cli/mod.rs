@@ -71,7 +71,12 @@ pub fn main() -> ExitCode {
     #[cfg(unix)]
     signals::install();
     quiet_mesa();
-    env_logger::init_from_env(env_logger::Env::new().filter_or("GPRESS_LOG", "off"));
+    // At `debug` naga describes every expression, which would bury our own lines.
+    let filter = env_logger::Env::new().filter_or("GPRESS_LOG", "off");
+    env_logger::Builder::new()
+        .filter_module("naga", log::LevelFilter::Off)
+        .parse_env(filter)
+        .init();
     match Command::try_parse().map(Command::run) {
         Ok(Ok(())) => ExitCode::SUCCESS,
         Ok(Err(error)) => fail(&format!("{error:#}"), 1),

@@ -121,10 +121,9 @@ pub(super) fn run_kernel(gpu: &Gpu, plan: &Plan, pass: Pass, access: Access) -> 
 /// The workgroup size that was fastest on an H100. Invocations that start together share their
 /// instruction fetches, but hold their registers until the last one has passed the encoder's barrier.
 fn lanes(plan: &Plan, pass: Pass) -> u32 {
-    if pass == Pass::Decode || plan.dims() < 3 || (pass == Pass::Measure && plan.dims() == 3) {
-        256
-    } else {
-        128
+    match (pass, plan.dims()) {
+        (Pass::Encode, 3..) | (Pass::Measure, 4) => 128,
+        _ => 256,
     }
 }
 
