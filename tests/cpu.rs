@@ -3,7 +3,7 @@
 use gpress::zfp::{BlockIndex, Format, Header, Mode, Params};
 use gpress::{Array, ArrayView, Codec, DType, Device, ErrorKind, Order};
 
-use crate::common::fields::{KINDS, Kind, Random, TYPES, field};
+use crate::common::fields::{KINDS, Kind, Random, TYPES, field, from_fn};
 use crate::common::{assert_same_bytes, c_zfp};
 
 /// Partial blocks, and more of them than one batch holds.
@@ -69,6 +69,32 @@ fn any_limits_match_c() {
     }
 }
 
+/// Zeros fill whole tiles, their first or last batches, or parts of a batch. Thin rows are copied
+/// by code of their own.
+#[test]
+fn any_stretch_of_zeros_matches_c() {
+    let shapes: [&[usize]; 7] = [
+        &[30_001],
+        &[9001, 1],
+        &[9, 4003],
+        &[70, 190, 2],
+        &[70, 130, 3],
+        &[4, 4, 3001],
+        &[30, 18, 17, 4],
+    ];
+    let mut random = Random(3);
+    for (dtype, shape) in TYPES.into_iter().flat_map(|dtype| shapes.map(|shape| (dtype, shape))) {
+        let len: usize = shape.iter().product();
+        let values = from_fn(dtype, shape, |_| match random.below(len as u64 / 12) {
+            0 => 1e6 * random.signed(),
+            _ => 0.0,
+        });
+        for mode in [Mode::Reversible, Mode::Rate(9.0), Mode::Precision(20)] {
+            check_against_c(&values, mode);
+        }
+    }
+}
+
 #[test]
 fn any_bytes_decode_as_in_c() {
     let mut random = Random(2);
@@ -97,7 +123,7 @@ fn every_instruction_set_matches_c() {
         let mut tests = std::process::Command::new(std::env::current_exe().unwrap());
         let output = tests.arg("cpu::any_").env("GPRESS_CPU", level).output().unwrap();
         let report = String::from_utf8_lossy(&output.stdout);
-        assert!(report.contains("ok. 2 passed"), "{level}: {report}");
+        assert!(report.contains("ok. 3 passed"), "{level}: {report}");
     }
 }
 

@@ -1,9 +1,11 @@
-//! Writing and reading bits without branches.
+//! Writing a group of blocks' bits, and reading one block's, without branches.
 
 use std::mem::MaybeUninit;
 
+use fearless_simd::prelude::*;
 use rayon::prelude::*;
 
+use super::vector::Words;
 use crate::Result;
 use crate::zfp::bits::BitStream;
 
@@ -20,37 +22,77 @@ pub(super) const fn low_in_fields(count: usize, width: usize) -> u64 {
     (starts as u64).wrapping_mul(low_bits(u64::MAX, count))
 }
 
+/// Up to 64 bits of each block in a group. Those above the count are zero.
+#[derive(Clone, Copy)]
+pub(super) struct Code<S: Simd> {
+    pub bits: Words<S>,
+    pub counts: Words<S>,
+}
+
 /// One piece's bits. Clearing it keeps its memory for the next piece.
 #[derive(Clone, Default)]
 pub(super) struct Writer {
-    /// Zero from `bits` to the end of the next word, and stale after that.
+    /// Zero from `bits` on.
     words: Vec<u64>,
     bits: usize,
 }
 
-/// Appends to a [`Writer`] that has room.
-pub(super) struct Appender<'a> {
-    words: &'a mut [u64],
-    /// The word that `position` is in, which is stored only by the next write.
-    pending: u64,
-    position: usize,
-    end: &'a mut usize,
-}
-
 impl Writer {
     pub fn clear(&mut self) {
-        self.bits = 0;
+        let used = std::mem::take(&mut self.bits).div_ceil(64);
+        self.words[..used].fill(0);
     }
 
-    /// Makes room for up to `bits` more.
-    #[inline(always)]
-    pub fn reserve(&mut self, bits: usize) -> Appender<'_> {
+    /// Makes room for up to `bits` more, which appending needs.
+    pub fn reserve(&mut self, bits: usize) {
         let needed = (self.bits + bits) / 64 + 3;
         if self.words.len() < needed {
-            self.words.resize(needed.next_multiple_of(256), 0);
+            self.words.resize(needed, 0);
         }
-        let pending = low_bits(self.words[self.bits / 64], self.bits % 64);
-        Appender { words: &mut self.words, pending, position: self.bits, end: &mut self.bits }
+    }
+
+    #[inline(always)]
+    pub fn append_zeros(&mut self, count: usize) {
+        self.bits += count;
+    }
+
+    /// Appends one code of each block.
+    #[inline(always)]
+    pub fn append_short<S: Simd>(&mut self, code: Code<S>) {
+        let (words, mut position) = (&mut self.words[..], self.bits);
+        let mut pending = words[position / 64];
+        for (&bits, &count) in code.bits.iter().zip(&*code.counts) {
+            let (filled, count) = (position % 64, count as usize);
+            let word = pending | (bits << filled);
+            let spilled = bits.rotate_left(filled as u32) ^ (bits << filled);
+            words[position / 64] = word;
+            position += count;
+            pending = std::hint::select_unpredictable(filled + count < 64, word, spilled);
+        }
+        (words[position / 64], self.bits) = (pending, position);
+    }
+
+    /// Appends all blocks at once, each of which is its `codes` and zeros up to its length.
+    #[inline(always)]
+    pub fn append_long<S: Simd>(&mut self, codes: &[Code<S>], lengths: Words<S>) {
+        let mut positions = Words::from_fn(
+            lengths.simd,
+            #[inline(always)]
+            |lane| {
+                self.bits += lengths[lane] as usize;
+                self.bits as u64 - lengths[lane]
+            },
+        );
+        let (words, mut pending) = (&mut self.words[..], Words::splat(lengths.simd, 0));
+        for &Code { bits, counts } in codes {
+            let filled = positions & 63;
+            let word = pending | (bits << filled);
+            set_bits(words, positions >> 6, word);
+            positions += counts;
+            let spilled = (bits >> 1) >> (filled ^ 63);
+            pending = ((filled + counts) & 64).simd_eq(0).select(word, spilled);
+        }
+        set_bits(words, positions >> 6, pending);
     }
 
     /// Fills `bytes` with the bits from `first` on, which is under 8.
@@ -67,35 +109,14 @@ impl Writer {
     }
 }
 
-impl Appender<'_> {
-    /// Appends up to 64 bits. Those above `count` must be zero.
-    #[inline(always)]
-    pub fn put(&mut self, bits: u64, count: usize) {
-        let (before, filled) = (self.position / 64, self.position % 64);
-        let (word, spilled) =
-            (self.pending | (bits << filled), bits.rotate_left(filled as u32) ^ (bits << filled));
-        self.words[before] = word;
-        self.position += count;
-        self.pending = std::hint::select_unpredictable(filled + count < 64, word, spilled);
-    }
-
-    #[inline(always)]
-    pub fn put_zeros(&mut self, count: usize) {
-        if count > 64 {
-            let before = self.position / 64;
-            self.position += count;
-            self.words[before] = std::mem::take(&mut self.pending);
-            self.words[before + 1..self.position / 64].fill(0);
-        } else if count > 0 {
-            self.put(0, count);
-        }
-    }
-
-    #[inline(always)]
-    pub fn finish(mut self) {
-        self.put(0, 0);
-        self.words[self.position / 64 + 1] = 0;
-        *self.end = self.position;
+/// Sets each lane's `bits` in the word with its number.
+#[inline(always)]
+fn set_bits<S: Simd>(words: &mut [u64], numbers: Words<S>, bits: Words<S>) {
+    // The lanes are quicker to reach in memory than in a register.
+    let stored = [numbers, bits];
+    let [numbers, bits] = std::hint::black_box(&stored);
+    for (&number, &bits) in numbers.iter().zip(&**bits) {
+        words[number as usize] |= bits;
     }
 }
 

@@ -8,15 +8,12 @@
 use fearless_simd::i64x8;
 use fearless_simd::prelude::*;
 
-use super::bitio::{WINDOW_BYTES, Window, Writer};
+use super::bitio::{Code, WINDOW_BYTES, Window, Writer};
 use super::cast::REINTERPRETED;
 use super::isa::BitOps;
-use super::planes::{self, Code, Codes};
+use super::planes::{self, Codes};
 use super::vector::{GROUP, Vector, Words};
 use crate::zfp::plan::Plan;
-
-/// The words of the largest block's planes. Indexing modulo this needs no checks.
-pub(super) const MOST_WORDS: usize = 256;
 
 /// A plan's rules for one block.
 pub(super) struct Coder<S> {
@@ -28,7 +25,7 @@ pub(super) struct Coder<S> {
     /// The base-2 logarithm of the bits in a value.
     precision_bits: u32,
     max_precision: u64,
-    /// A lossy block has as many planes as its biased exponent is above this. That of integers is 0.
+    /// A lossy block has as many planes as its biased exponent, 0 for integers, is above this.
     exponent_floor: i64,
     min_bits: usize,
     max_bits: usize,
@@ -42,7 +39,7 @@ pub(super) struct Blocks<S: Simd> {
     pub exponents: Vec<u32>,
     /// The planes down to the last that is not empty. Only reversible encoding needs them.
     pub depths: Vec<u32>,
-    /// Each group's planes, and [`MOST_WORDS`] to spare.
+    /// Each group's planes, and a word to spare for each value of a block.
     pub planes: Vec<Words<S>>,
 }
 
@@ -132,22 +129,24 @@ impl<S: Simd> Coder<S> {
         lengths: &mut [u16],
     ) {
         specialise!(self, SIZE => {
-            let (words, mut out) = (self.words(), out.reserve(lengths.len() * self.max_bits));
+            let (words, lanes) = (self.words(), i64x8::from_fn(self.simd, |lane| lane as i64));
+            out.reserve(lengths.len() * self.max_bits);
             for (group, lengths) in lengths.chunks_mut(GROUP).enumerate() {
                 let exponents = i64x8::from_batch(self.simd, &blocks.exponents, group);
                 if self.exponent_bits > 0 && exponents.simd_eq(0).all_true() {
-                    out.put_zeros(lengths.len() * self.min_bits.max(1));
+                    out.append_zeros(lengths.len() * self.min_bits.max(1));
                     lengths.fill(self.min_bits.max(1) as u16);
                     continue;
                 }
-                let depths = i64x8::from_batch(self.simd, &blocks.depths, group);
-                let mut codes = Codes::new(self.simd, buffer, self.max_bits as u64);
-                let precision = self.write_headers(exponents.bitcast(), depths.bitcast(), &mut codes);
+                let depths = i64x8::from_batch(self.simd, &blocks.depths, group).bitcast();
+                // Lanes past the last block get no bits.
+                let max_bits = (lanes - lengths.len() as i64).sign() & self.max_bits as i64;
+                let mut codes = Codes::new(buffer, max_bits.bitcast());
+                let precision = self.write_headers(exponents.bitcast(), depths, &mut codes);
                 let planes = &blocks.planes[group * words..][..words];
                 planes::write::<SIZE, S>(planes, precision, &mut codes);
-                codes.append_to(&mut out, self.min_bits, lengths);
+                codes.append_to(out, self.min_bits as u64, lengths);
             }
-            out.finish();
         });
     }
 
@@ -166,8 +165,9 @@ impl<S: Simd> Coder<S> {
             let (ops, mut start) = (BitOps::new(self.simd), start);
             let words = self.words();
             for (block, (length, exponent)) in lengths.iter_mut().zip(exponents).enumerate() {
-                let group = &mut planes[block / GROUP * words..][..MOST_WORDS];
-                let deposit = |bits, word: usize| group[word % MOST_WORDS][block % GROUP] |= bits;
+                // No block has more words than values, and indexing modulo these needs no checks.
+                let group = &mut planes[block / GROUP * words..][..SIZE];
+                let deposit = |bits, word: usize| group[word % SIZE][block % GROUP] |= bits;
                 let bits;
                 (*exponent, bits) = self.read::<SIZE>(ops, stream, start, deposit);
                 (*length, start) = (bits as u16, start + bits);

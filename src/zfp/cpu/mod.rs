@@ -1,8 +1,8 @@
 //! zfp on the CPU, and the definition of the format that the shaders follow.
 //!
 //! Threads share a field in *pieces*, and each works through its piece a cache-sized *tile* at a
-//! time. A tile holds *batches*: as many blocks as a vector has lanes, with one vector, a *row*, for
-//! each place in a block. So one body of code serves every dimensionality at full vector width.
+//! time. A tile holds *batches*: as many blocks as a vector has lanes, with one vector, a *row*,
+//! for each place in a block. So one body of code serves every dimensionality at full vector width.
 //! Decoding takes these steps backwards:
 //!
 //! 1. [`tile`] gathers blocks of 4^d values and pads those at the edges.

@@ -32,6 +32,9 @@ impl Piece {
         if self.plan.fixed_block_bits().is_some() {
             return Vec::new();
         }
+        if self.plan.run_blocks() == 1 {
+            return blocks.to_vec();
+        }
         let mut lengths = Vec::with_capacity(self.runs.len());
         for row in blocks.chunks(self.plan.blocks_per_row() as usize) {
             let runs = row.chunks(self.plan.run_blocks() as usize);

@@ -23,6 +23,7 @@ pub(super) struct Tile<T> {
     grid: Grid,
     /// One line for each y, z and w of a block.
     lines: Vec<CacheLine>,
+    /// Whether `lines` are known to be zero, as they stay through the empty parts of a field.
     is_clear: bool,
     values: PhantomData<T>,
 }
@@ -136,24 +137,33 @@ impl<T: Pod + SimdIntElement> Tile<T> {
         );
     }
 
-    /// Deals batches out to their `rows`, a block to each lane.
+    /// The values of four rows that differ only in x, in the field's order.
     #[inline(always)]
-    pub fn load<S: Simd, V: Vector<S, Element = T>>(&self, simd: S, rows: &mut [V]) {
-        for (quad, rows) in rows.as_chunks_mut::<4>().0.iter_mut().enumerate() {
-            let line = &self.lines[self.grid.first_vector(quad)..][..4];
-            for (row, values) in rows.iter_mut().zip(line) {
-                *row = V::from_slice(simd, bytemuck::cast_slice(std::slice::from_ref(values)));
-            }
-            let ((a, b), (c, d)) = (rows[0].deinterleave(rows[1]), rows[2].deinterleave(rows[3]));
-            ((rows[0], rows[2]), (rows[1], rows[3])) = (a.deinterleave(c), b.deinterleave(d));
+    pub fn quad<S: Simd, V: Vector<S, Element = T>>(&self, simd: S, quad: usize) -> [V; 4] {
+        let line = &self.lines[self.grid.first_vector(quad)..][..4];
+        let mut vectors = [V::fill(simd, 0); 4];
+        for (vector, values) in vectors.iter_mut().zip(line) {
+            *vector = V::from_slice(simd, bytemuck::cast_slice(std::slice::from_ref(values)));
+        }
+        vectors
+    }
+
+    /// Deals batches out to their `rows`, from the `first` row on, a block to each lane.
+    #[inline(always)]
+    pub fn load<S: Simd, V: Vector<S, Element = T>>(&self, simd: S, first: usize, rows: &mut [V]) {
+        for (quad, rows) in (first / 4..).zip(rows.as_chunks_mut().0) {
+            let [a, b, c, d] = self.quad::<S, V>(simd, quad);
+            let ((a, b), (c, d)) = (a.deinterleave(b), c.deinterleave(d));
+            let ((x0, x2), (x1, x3)) = (a.deinterleave(c), b.deinterleave(d));
+            *rows = [x0, x1, x2, x3];
         }
     }
 
     /// The reverse of [`Self::load`].
     #[inline(always)]
-    pub fn store<S: Simd, V: Vector<S, Element = T>>(&mut self, rows: &[V]) {
-        self.is_clear = false;
-        for (quad, &[x0, x1, x2, x3]) in rows.as_chunks().0.iter().enumerate() {
+    pub fn store<S: Simd, V: Vector<S, Element = T>>(&mut self, first: usize, rows: &[V]) {
+        self.is_clear &= rows.is_empty();
+        for (quad, &[x0, x1, x2, x3]) in (first / 4..).zip(rows.as_chunks().0) {
             let ((a, c), (b, d)) = (x0.interleave(x2), x1.interleave(x3));
             let ((a, b), (c, d)) = (a.interleave(b), c.interleave(d));
             let line = &mut self.lines[self.grid.first_vector(quad)..][..4];
@@ -220,6 +230,7 @@ impl Grid {
         }
     }
 
+    /// Works out the lines for blocks with this extent.
     fn place_lines(&mut self, extent: [usize; 3]) {
         self.extent = extent;
         for (number, (distance, is_padding)) in self.lines.iter_mut().enumerate() {

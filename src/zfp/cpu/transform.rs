@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
-use super::block::{Blocks, MOST_WORDS};
+use super::block::Blocks;
 use super::cast;
 use super::lift::Lifting;
 use super::suspect::Suspects;
@@ -31,8 +31,10 @@ pub(super) struct Transform<S: Simd, V> {
 impl<S: Simd, V: Vector<S>> Transform<S, V> {
     #[inline(always)]
     pub fn new(simd: S, plan: &Plan) -> Self {
-        let (rows, block_size) = (tile_rows(plan.dims()), plan.block_size() as usize);
-        let (zero, blocks) = (V::fill(simd, 0), rows / block_size * V::LEN);
+        let (zero, block_size) = (V::fill(simd, 0), plan.block_size() as usize);
+        let batches = (plan.block_count() as usize).div_ceil(V::LEN);
+        let rows = tile_rows(plan.dims()).min(batches * block_size);
+        let blocks = rows / block_size * V::LEN;
         Self {
             simd,
             block_size,
@@ -45,7 +47,7 @@ impl<S: Simd, V: Vector<S>> Transform<S, V> {
             blocks: Blocks {
                 exponents: vec![0; blocks],
                 depths: vec![0; blocks],
-                planes: vec![Words::splat(simd, 0); rows + MOST_WORDS],
+                planes: vec![Words::splat(simd, 0); rows + block_size],
             },
         }
     }
@@ -59,18 +61,23 @@ impl<S: Simd, V: Vector<S>> Transform<S, V> {
         suspects: &mut Suspects<S, V>,
     ) {
         let (size, Blocks { exponents, depths, planes }) = (self.block_size, &mut self.blocks);
-        let rows = &mut self.rows[..count.div_ceil(V::LEN) * size];
-        tile.load(self.simd, rows);
-        let batches = occupied(rows, size);
-        if batches.len() * size < rows.len() {
+        let all = count.div_ceil(V::LEN);
+        let batches = occupied(
+            all,
+            size,
+            #[inline(always)]
+            |quad| tile.quad::<S, V>(self.simd, quad),
+        );
+        if batches.len() < all {
             exponents.fill(0);
             depths.fill(0);
             // Floats' exponents say that their planes are empty.
             if !self.is_float {
-                planes[..rows.len()].fill(Words::splat(self.simd, 0));
+                planes.fill(Words::splat(self.simd, 0));
             }
         }
-        let rows = &mut rows[batches.start * size..batches.end * size];
+        let (first, rows) = (batches.start * size, &mut self.rows[..batches.len() * size]);
+        tile.load(self.simd, first, rows);
         for (rows, batch) in rows.chunks_mut(size).zip(batches.clone()) {
             self.largest[batch] = cast::largest(rows, self.is_float);
             if self.is_float {
@@ -85,23 +92,25 @@ impl<S: Simd, V: Vector<S>> Transform<S, V> {
                 count_planes(self.simd, rows).to_batch(depths, batch);
             }
         }
-        self.transposition.forward(rows, &mut planes[batches.start * size..]);
+        self.transposition.forward(rows, &mut planes[first..]);
     }
 
     /// Restores a tile's first `count` blocks, and leaves their planes zero for the next tile.
     #[inline(always)]
     pub fn inverse(&mut self, count: usize, tile: &mut Tile<V::Element>) {
         let (size, Blocks { exponents, planes, .. }) = (self.block_size, &mut self.blocks);
-        let all_rows = &mut self.rows[..count.div_ceil(V::LEN) * size];
-        let batches = occupied(&planes[..all_rows.len()], size);
-        if batches.is_empty() {
-            return tile.clear();
+        let all = count.div_ceil(V::LEN);
+        let batches = occupied(
+            all,
+            size,
+            #[inline(always)]
+            |quad| planes.as_chunks().0[quad],
+        );
+        if batches.len() < all {
+            tile.clear();
         }
-        let range = batches.start * size..batches.end * size;
-        if range.len() < all_rows.len() {
-            all_rows.fill(V::fill(self.simd, 0));
-        }
-        let (rows, planes) = (&mut all_rows[range.clone()], &mut planes[range]);
+        let (first, rows) = (batches.start * size, &mut self.rows[..batches.len() * size]);
+        let planes = &mut planes[first..][..rows.len()];
         self.transposition.inverse(planes, rows);
         planes.fill(Words::splat(self.simd, 0));
         self.lifting.inverse(rows);
@@ -110,27 +119,36 @@ impl<S: Simd, V: Vector<S>> Transform<S, V> {
                 cast::inverse(rows, V::from_batch(self.simd, exponents, batch));
             }
         }
-        tile.store(all_rows);
+        tile.store(first, rows);
     }
 }
 
-/// The batches from the first to the last that has a bit set. The others, as in the empty parts of
-/// a sparse field, need no transforms.
+/// Of `count` batches, those from the first to the last that has a bit set. The others, as in the
+/// empty parts of a sparse field, need no transforms. `quad` gives their vectors four at a time.
 #[inline(always)]
-fn occupied<S: Simd, V: SimdInt<S>>(vectors: &[V], block_size: usize) -> Range<usize> {
-    let mut batches = 0..vectors.len() >> block_size.ilog2();
-    while !batches.is_empty() && are_zero(&vectors[batches.start * block_size..][..block_size]) {
+fn occupied<S: Simd, V: SimdInt<S>>(
+    count: usize,
+    block_size: usize,
+    quad: impl Fn(usize) -> [V; 4],
+) -> Range<usize> {
+    let (mut batches, quads) = (0..count, block_size / 4);
+    while !batches.is_empty() && are_zero(batches.start * quads, quads, &quad) {
         batches.start += 1;
     }
-    while batches.len() > 1 && are_zero(&vectors[(batches.end - 1) * block_size..][..block_size]) {
+    while batches.len() > 1 && are_zero((batches.end - 1) * quads, quads, &quad) {
         batches.end -= 1;
     }
     batches
 }
 
 #[inline(always)]
-fn are_zero<S: Simd, V: SimdInt<S>>(vectors: &[V]) -> bool {
-    for &[a, b, c, d] in vectors.as_chunks().0 {
+fn are_zero<S: Simd, V: SimdInt<S>>(
+    first: usize,
+    count: usize,
+    quad: &impl Fn(usize) -> [V; 4],
+) -> bool {
+    for number in first..first + count {
+        let [a, b, c, d] = quad(number);
         if !(a | b | c | d).simd_eq(V::splat(a.token(), Default::default())).all_true() {
             return false;
         }

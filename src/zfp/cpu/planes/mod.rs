@@ -11,4 +11,4 @@ mod read;
 mod write;
 
 pub(super) use read::read;
-pub(super) use write::{Code, Codes, write};
+pub(super) use write::{Codes, write};

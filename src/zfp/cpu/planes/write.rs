@@ -6,16 +6,9 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{i32x16, i64x8, u8x64};
 
-use crate::zfp::cpu::bitio::{Appender, low_in_fields};
+use crate::zfp::cpu::bitio::{Code, Writer, low_in_fields};
 use crate::zfp::cpu::isa::BitOps;
-use crate::zfp::cpu::vector::{GROUP, Vector, Words};
-
-/// Up to 64 bits of each block's code.
-#[derive(Clone, Copy)]
-pub struct Code<S: Simd> {
-    pub bits: Words<S>,
-    pub counts: Words<S>,
-}
+use crate::zfp::cpu::vector::{Vector, Words};
 
 /// Each block's code so far. Short codes are merged, so that fewer are left to write one by one.
 pub struct Codes<'a, S: Simd> {
@@ -25,19 +18,19 @@ pub struct Codes<'a, S: Simd> {
     last: Code<S>,
     /// The bits that each block may still take.
     budget: Words<S>,
-    max_bits: u64,
+    max_bits: Words<S>,
 }
 
 impl<'a, S: Simd> Codes<'a, S> {
     #[inline(always)]
-    pub fn new(simd: S, buffer: &'a mut [Code<S>], max_bits: u64) -> Self {
-        let zero = Words::splat(simd, 0);
+    pub fn new(buffer: &'a mut [Code<S>], max_bits: Words<S>) -> Self {
+        let zero = Words::splat(max_bits.simd, 0);
         Self {
-            ops: BitOps::new(simd),
+            ops: BitOps::new(max_bits.simd),
             full: buffer,
             count: 0,
             last: Code { bits: zero, counts: zero },
-            budget: zero + max_bits,
+            budget: max_bits,
             max_bits,
         }
     }
@@ -58,27 +51,18 @@ impl<'a, S: Simd> Codes<'a, S> {
         }
     }
 
-    /// Writes as many blocks as there are `lengths`, padded to `min_bits`, and fills those in.
+    /// Writes the blocks, padded to `min_bits`, and fills in their `lengths`.
     #[inline(always)]
-    pub fn append_to(self, out: &mut Appender<'_>, min_bits: usize, lengths: &mut [u16]) {
-        let used = Words::splat(self.budget.simd, self.max_bits) - self.budget;
-        let padded = used.max(min_bits as u64);
+    pub fn append_to(self, out: &mut Writer, min_bits: u64, lengths: &mut [u16]) {
+        let padded = (self.max_bits - self.budget).max(min_bits).min(self.max_bits);
+        for (length, &bits) in lengths.iter_mut().zip(&*padded) {
+            *length = bits as u16;
+        }
         if self.count == 0 && min_bits <= 64 {
-            for (lane, length) in (0..GROUP).zip(lengths) {
-                out.put(self.last.bits[lane], padded[lane] as usize);
-                *length = padded[lane] as u16;
-            }
-            return;
+            return out.append_short(Code { counts: padded, ..self.last });
         }
         self.full[self.count] = self.last;
-        let codes = &self.full[..=self.count];
-        for (lane, length) in (0..GROUP).zip(lengths) {
-            for code in codes {
-                out.put(code.bits[lane], code.counts[lane] as usize);
-            }
-            out.put_zeros((padded[lane] - used[lane]) as usize);
-            *length = padded[lane] as u16;
-        }
+        out.append_long(&self.full[..=self.count], padded);
     }
 
     /// Appends the `used` ones of each coefficient's two `slots`.
