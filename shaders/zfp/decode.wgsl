@@ -9,8 +9,7 @@ fn main(@builtin(workgroup_id) workgroup: vec3<u32>, @builtin(local_invocation_i
     var step = 0u;
     loop {
         decode_block();
-        move_to_block(run, step);
-        if !run.is_spare { store_block(); }
+        if !run.is_spare { emit_block(run, step); }
         step++;
         continuing { break if RUN_BLOCKS == 1u || step == run.blocks; }
     }

@@ -29,10 +29,7 @@ fn read_limb(count: u32) {
         planes[i] = 0u;
     }
     // The lower limb of a 64-bit type is rarely reached.
-    if LIMBS == 1u || (count > 0u && position < end) {
-        decode_planes(count);
-        transpose_early();
-    }
+    if LIMBS == 1u || (count > 0u && position < end) { decode_planes(count); }
     for (var i = 0u; i < SIZE; i++) { // unroll
         block[ORDER[i]] = from_limbs(select(planes[i], lower_limb(block[ORDER[i]]), LIMBS == 2u), planes[i]);
     }

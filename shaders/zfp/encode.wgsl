@@ -52,8 +52,7 @@ fn main(@builtin(workgroup_id) workgroup: vec3<u32>, @builtin(local_invocation_i
         let run_end = position + place.length;
         var step = 0u;
         loop {
-            move_to_block(run, step);
-            load_block();
+            fetch_block(run, step);
             encode_block(run_end);
             step++;
             continuing { break if RUN_BLOCKS == 1u || step == run.blocks; }

@@ -32,8 +32,7 @@ fn main(@builtin(workgroup_id) workgroup: vec3<u32>, @builtin(local_invocation_i
     let run = find_run(workgroup.x, lane);
     var length = 0u;
     for (var step = 0u; step < run.blocks; step++) {
-        move_to_block(run, step);
-        load_block();
+        fetch_block(run, step);
         let header = analyse_block();
         length += clamp(header.count + plane_bits(header.planes), job.min_bits, job.max_bits);
         if CHECKS_WRAP && header.planes == 2u * DIMS + 1u && wraps_when_decoded() { report(SUSPECT); }

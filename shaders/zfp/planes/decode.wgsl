@@ -14,6 +14,7 @@ const ROW_WORDS = 2u << STEP;
 
 // Reads the highest `count` planes, or stops once `end` is reached.
 fn decode_planes(count: u32) {
+    var has_lower_half = false;
     for (var round = 0u; round < ROUNDS; round++) { // unroll if UNROLL_PLANES
         shift_groups();
         let done = round * ROUND;
@@ -27,7 +28,18 @@ fn decode_planes(count: u32) {
                 rotate_group(0u, plane);
             }
             transpose_late(0u);
+            has_lower_half = done >= 16u;
         }
+    }
+    if SIZE == 64u && !has_lower_half {
+        // These are zeros already. Saying so lets the compiler drop half of the work at low rates.
+        for (var i = 0u; i < 16u; i++) { // unroll
+            planes[i] = 0u;
+            planes[SIZE - SQUARE + i] = 0u;
+        }
+        transpose_early();
+    } else {
+        transpose_early();
     }
 }
 

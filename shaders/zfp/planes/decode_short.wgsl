@@ -21,4 +21,5 @@ fn decode_planes(count: u32) {
     for (var i = 0u; i < 4u; i++) { // unroll
         planes[i] <<= (32u - done) % 32u;
     }
+    transpose_early();
 }

@@ -69,17 +69,19 @@ pub(super) fn run_blocks(plan: &Plan, pass: Pass) -> u32 {
 
 pub(super) fn run_kernel(gpu: &Gpu, plan: &Plan, pass: Pass, access: Access) -> Result<RunKernel> {
     let (mut constants, mut files) = block_parts(gpu, plan, pass);
+    let indexed = plan.fixed_block_bits().is_none();
     constants.extend([
         ("RUN_BLOCKS", Number(run_blocks(plan, pass))),
+        ("BATCH", Number(if indexed { [4, 2, 1, 1][plan.dims() - 1] } else { 1 })),
         ("RAGGED", Flag(access == Access::RaggedRows)),
     ]);
-    let indexed = plan.fixed_block_bits().is_none();
     files.extend_from_slice(match (pass, access) {
         (Pass::Decode, Access::Strided) => &[shader!("zfp/values/store_strided")],
         (Pass::Decode, _) => &[shader!("zfp/values/store_rows")],
         (_, Access::Strided) => &[shader!("zfp/values/load_strided")],
         (..) => &[shader!("zfp/values/load_rows")],
     });
+    files.push(if pass == Pass::Decode { shader!("zfp/values/emit") } else { shader!("zfp/values/fetch") });
     files.extend_from_slice(match pass {
         Pass::Measure => &[shader!("zfp/measure")],
         Pass::Encode => &[shader!("zfp/writer"), shader!("zfp/encode")],
