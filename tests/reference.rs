@@ -4,6 +4,7 @@ use gpress::zfp::{Format, Header, Mode, Params};
 use gpress::{Array, DType, Device, Order};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
+use rayon::prelude::*;
 
 use crate::common::fields::{KINDS, Kind, Random, TYPES, field, from_bits, from_fn};
 use crate::common::{BASELINE, assert_same_bytes, c_zfp, devices};
@@ -58,9 +59,9 @@ fn matrix(
     shapes_of: fn(usize) -> Vec<Vec<usize>>,
     modes: fn(DType, u32) -> Vec<Mode>,
 ) {
-    let mut seed = 0;
-    for (dtype, dims) in TYPES.into_iter().flat_map(|dtype| (1..=4).map(move |dims| (dtype, dims)))
-    {
+    // In parallel, since compiling the kernels takes most of the time.
+    variants().for_each(|(dtype, dims)| {
+        let mut seed = 1000 * dims as u64;
         for mode in modes(dtype, 1 << (2 * dims)) {
             for (shape, kind) in
                 shapes_of(dims).iter().flat_map(|shape| KINDS.map(|kind| (shape, kind)))
@@ -71,7 +72,11 @@ fn matrix(
                 check(devices, &values, &format_like_c(&values, mode), seed % 5 < 3, &what);
             }
         }
-    }
+    });
+}
+
+fn variants() -> impl ParallelIterator<Item = (DType, usize)> {
+    TYPES.into_par_iter().flat_map(|dtype| (1..5).into_par_iter().map(move |dims| (dtype, dims)))
 }
 
 fn all_shapes(dims: usize) -> Vec<Vec<usize>> {
@@ -138,8 +143,7 @@ fn without_optional_features() {
 
 #[test]
 fn reversible_keeps_any_bits() {
-    for (dtype, dims) in TYPES.into_iter().flat_map(|dtype| (1..=4).map(move |dims| (dtype, dims)))
-    {
+    variants().for_each(|(dtype, dims)| {
         let shape = odd_shapes(dims).pop().unwrap();
         let mut random = Random(dims as u64);
         let top = 8 * dtype.size() as u64 - 1;
@@ -152,7 +156,7 @@ fn reversible_keeps_any_bits() {
             let restored = c_zfp::decompress(&restored, values.layout(), Mode::Reversible, true);
             assert_same_bytes(restored.bytes(), values.bytes(), "round trip");
         }
-    }
+    });
 }
 
 #[test]

@@ -84,6 +84,11 @@ impl DeviceStream {
         bytes: &[u8],
         index: Option<&BlockIndex>,
     ) -> Result<Self> {
+        if format.find_blocks(bytes)? != format.start_bit() {
+            let message = "the header has a shorter form than its parameters call for: \
+                           decompress this stream from host memory";
+            return Err(Error::invalid(message));
+        }
         let built = if index.is_none() { format.build_index(bytes)? } else { None };
         let index = index.or(built.as_ref());
         engine::check_length(format.plan(), bytes, format.start_bit(), index)?;

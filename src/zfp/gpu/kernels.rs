@@ -81,7 +81,11 @@ pub(super) fn run_kernel(gpu: &Gpu, plan: &Plan, pass: Pass, access: Access) -> 
         (_, Access::Strided) => &[shader!("zfp/values/load_strided")],
         (..) => &[shader!("zfp/values/load_rows")],
     });
-    files.push(if pass == Pass::Decode { shader!("zfp/values/emit") } else { shader!("zfp/values/fetch") });
+    files.push(if pass == Pass::Decode {
+        shader!("zfp/values/emit")
+    } else {
+        shader!("zfp/values/fetch")
+    });
     files.extend_from_slice(match pass {
         Pass::Measure => &[shader!("zfp/measure")],
         Pass::Encode => &[shader!("zfp/writer"), shader!("zfp/encode")],
