@@ -37,7 +37,8 @@ fn value_at(index: u32) -> vec2<u32> {
 @compute @workgroup_size(LANES)
 fn main(@builtin(workgroup_id) workgroup: vec3<u32>, @builtin(local_invocation_index) lane: u32) {
     var range = NONE;
-    for (var start = workgroup.x * BATCH * LANES + lane; start < job.count; start += job.workgroups * BATCH * LANES) {
+    let stride = job.workgroups * BATCH * LANES;
+    for (var start = workgroup.x * BATCH * LANES + lane; start < job.count; start += stride) {
         for (var i = 0u; i < BATCH; i++) { // unroll
             range = widen(range, range_of(value_at(min(start + i * LANES, job.count - 1u))));
         }

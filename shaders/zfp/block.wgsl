@@ -28,7 +28,8 @@ fn forward_transform() {
     for (var axis = 0u; axis < DIMS; axis++) { // unroll if UNROLL_AXES
         var lines = block;
         for (var line = 0u; line < ROWS; line++) { // unroll
-            forward_lift(line, lines[4u * line], lines[4u * line + 1u], lines[4u * line + 2u], lines[4u * line + 3u]);
+            let at = 4u * line;
+            forward_lift(line, lines[at], lines[at + 1u], lines[at + 2u], lines[at + 3u]);
         }
     }
 }
@@ -37,7 +38,8 @@ fn inverse_transform() {
     for (var axis = 0u; axis < DIMS; axis++) { // unroll if UNROLL_AXES
         var lines = block;
         for (var line = 0u; line < ROWS; line++) { // unroll
-            inverse_lift(line, lines[line], lines[line + ROWS], lines[line + 2u * ROWS], lines[line + 3u * ROWS]);
+            let at = line + ROWS;
+            inverse_lift(line, lines[line], lines[at], lines[at + ROWS], lines[at + 2u * ROWS]);
         }
     }
 }

@@ -147,3 +147,13 @@ fn values_that_zfp_would_damage_are_named_by_their_first_index() {
         }
     }
 }
+
+#[test]
+fn a_stream_of_another_format_is_not_uploaded() {
+    let case = Case::new(F32, &[67, 90], Mode::Rate(7.7), Kind::Noise, Header::Full);
+    let other = Case::new(F32, &[90, 67], Mode::Rate(7.7), Kind::Noise, Header::Full);
+    for (_, gpu) in gpus() {
+        let upload = DeviceStream::upload(gpu, &case.format, &other.stream, None);
+        assert_fails(upload, ErrorKind::InvalidArgument, "the stream holds f32 [90, 67]");
+    }
+}

@@ -7,12 +7,12 @@
 // last STEP coefficients, behind one for all the others. An entry holds the bits used in its low
 // five bits, FINISHED, the coefficients' bits from bit 8 on, and their number in its top four bits.
 //
-// Keep the nesting shallow: past five levels, NVIDIA's Vulkan compiler tracks divergence in software.
+// Keep the nesting shallow: NVIDIA's Vulkan compiler tracks deep divergence in software.
 
 const FINISHED = 1u << 7u;
 const ROW_WORDS = 2u << STEP;
 
-// Reads the highest `count` planes, or stops once `end` is reached.
+// Reads the highest `count` planes, or stops once `end` is reached, and transposes them.
 fn decode_planes(count: u32) {
     var has_lower_half = false;
     for (var round = 0u; round < ROUNDS; round++) { // unroll if UNROLL_PLANES
@@ -69,6 +69,7 @@ fn decode_narrow_plane() -> u32 {
     return plane;
 }
 
+// Each turn of the loop makes up to STEPS look-ups in one word of the stream.
 fn decode_plane() -> Plane {
     var plane = read_bits(min(significant, end - position));
     let tested = (significant < SIZE) & (position < end);

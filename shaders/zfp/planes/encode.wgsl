@@ -62,11 +62,12 @@ fn plane_bits(plane: Plane, first: u32) -> u32 {
 }
 
 fn encode_plane(plane: Plane) {
-    var last = 0u;
     for (var word = 0u; word < PLANE_WORDS; word++) { // unroll
         if significant >= 32u * (word + 1u) { put(plane[word], 32u); }
     }
     if significant == SIZE { return; }
+    // One past the last coefficient with a one-bit.
+    var last = 0u;
     var highest = 0u;
     for (var word = 0u; word < PLANE_WORDS; word++) { // unroll
         if word == 0u || plane[word] != 0u {

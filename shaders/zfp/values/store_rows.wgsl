@@ -7,7 +7,8 @@ fn store_block() {
     for (var row = 0u; row < ROWS; row++) { // unroll
         if row_is_real(row) {
             let address = LIMBS * row_address(row, false);
-            var line = array<Word, 4>(block[4u * row], block[4u * row + 1u], block[4u * row + 2u], block[4u * row + 3u]);
+            let at = 4u * row;
+            var line = array<Word, 4>(block[at], block[at + 1u], block[at + 2u], block[at + 3u]);
             if RAGGED && extent.x < 4u {
                 // What follows the row's last value is not ours to change.
                 let old = unpack_row(values[address], values[address + LIMBS - 1u]);

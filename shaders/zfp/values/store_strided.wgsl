@@ -13,7 +13,9 @@ fn store_values(whole: bool) {
         if whole || row_is_real(row) {
             let address = row_address(row, false);
             for (var x = 0u; x < 4u; x++) { // unroll
-                if whole || x == 0u || x < extent.x { values[address + x * job.strides.x] = block[4u * row + x]; }
+                if whole || x == 0u || x < extent.x {
+                    values[address + x * job.strides.x] = block[4u * row + x];
+                }
             }
         }
     }

@@ -23,6 +23,7 @@ pub(super) const GROUP_RUNS: u32 = PLACE_LANES * LANE_RUNS;
 /// Up to this many groups need no [`Step::Bases`].
 pub(super) const FEW_GROUPS: u32 = 8;
 
+/// See `shaders/zfp/place/seams.wgsl`.
 pub(super) const SEAM_WORDS: u32 = 5;
 /// The fewest runs that a workgroup of the encoder takes, on any device.
 pub(super) const MIN_LANES: u32 = 32;
@@ -72,6 +73,7 @@ pub(super) fn run_kernel(gpu: &Gpu, plan: &Plan, pass: Pass, access: Access) -> 
     let indexed = plan.fixed_block_bits().is_none();
     constants.extend([
         ("RUN_BLOCKS", Number(run_blocks(plan, pass))),
+        // The blocks that are loaded or stored together. Only an index makes runs long enough.
         ("BATCH", Number(if indexed { [4, 2, 1, 1][plan.dims() - 1] } else { 1 })),
         ("RAGGED", Flag(access == Access::RaggedRows)),
     ]);
@@ -106,6 +108,7 @@ pub(super) fn run_kernel(gpu: &Gpu, plan: &Plan, pass: Pass, access: Access) -> 
         Pass::Measure => constants.push(("CHECKS_WRAP", Flag(plan.checks_tolerance()))),
         Pass::Decode => {
             constants.push(("INDEXED", Flag(indexed)));
+            // NVRTC would take 128 registers where 80 do.
             if (plan.dims(), plan.dtype().size()) == (3, 4) {
                 constants.push(("RESIDENT_WORKGROUPS", Number(3)));
             }
@@ -154,6 +157,7 @@ pub(super) fn block_parts(gpu: &Gpu, plan: &Plan, pass: Pass) -> (Constants, Vec
         ("UNCHECKED", Flag(plan.is_unchecked() && dtype.is_float() && !decodes)),
         ("LIMITS_PLANES", Flag(limits_planes)),
         ("ROUNDS_TO_NEAREST", Flag(gpu.capabilities().rounds_to_nearest)),
+        // See `shaders/zfp/planes/transpose.wgsl`. Bounds of unrolled loops must be given here.
         ("SQUARE", Number(square)),
         ("PAIRS", Number(square / 2)),
         ("FULL_SQUARES", Number(size / 32)),
@@ -164,7 +168,7 @@ pub(super) fn block_parts(gpu: &Gpu, plan: &Plan, pass: Pass) -> (Constants, Vec
         ("STEP", Number(tables::STEP)),
         // These four change the speed alone.
         ("STEPS", Number(if size > 64 { 3 } else { 1 })),
-        ("PREFETCHES", Number((size / 16).min(8) & !1)),
+        ("PREFETCHES", Number([0, 0, 4, 8][plan.dims() - 1])),
         ("UNROLL_AXES", Flag(size <= 64)),
         ("UNROLL_PLANES", Flag(size <= if decodes { 64 } else { 16 })),
     ];
