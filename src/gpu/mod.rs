@@ -6,11 +6,12 @@ mod export;
 mod pool;
 mod recorder;
 
-use std::collections::HashMap;
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Instant;
 
+// Every call looks its kernels up, and the standard hasher takes microseconds over a recipe.
+use foldhash::HashMap;
 use gpress_backend::{Backend, Buffer, Capabilities, Command, Kernel};
 
 pub(crate) use self::call::{Call, Submitted};

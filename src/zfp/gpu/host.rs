@@ -90,7 +90,7 @@ pub(in crate::zfp) fn encode(
         }
         out.bits += bits;
         let length = out.bits.div_ceil(8) as usize;
-        out.bytes.try_reserve(length - out.bytes.len())?;
+        out.reserve(length - out.bytes.len())?;
         out.bytes.resize(length, 0);
         gpu.backend().read(&staged.stream, 0, &mut out.bytes[kept..])?;
     }
