@@ -77,8 +77,9 @@ pub(crate) enum Engine<'a> {
 // Round figures for `auto`, in bytes a second of uncompressed data from and to host memory.
 const CORE_SPEED: f64 = 2e9;
 /// Page faults and memory bandwidth stop the cores here.
-const ALL_CORES_SPEED: f64 = 10e9;
-const GPU_HOST_SPEED: f64 = 12e9;
+const ALL_CORES_SPEED: f64 = 16e9;
+const CUDA_SPEED: f64 = 24e9;
+const WGPU_SPEED: f64 = 12e9;
 const GPU_START_UP: Duration = Duration::from_millis(1500);
 const GPU_CALL: Duration = Duration::from_millis(1);
 
@@ -187,7 +188,10 @@ impl Device {
     pub(crate) fn engine(&self, host_bytes: u64) -> Engine<'_> {
         if let Choice::Auto(gpu) = &self.0 {
             let latency = if gpu.get().is_some() { GPU_CALL } else { GPU_START_UP };
-            let on_gpu = latency.as_secs_f64() + host_bytes as f64 / GPU_HOST_SPEED;
+            let is_cuda = |gpu: &Gpu| CudaBackend::of(gpu.backend()).is_ok();
+            let on_cuda = gpu.get().is_some_and(|gpu| gpu.as_ref().is_some_and(is_cuda));
+            let speed = if on_cuda { CUDA_SPEED } else { WGPU_SPEED };
+            let on_gpu = latency.as_secs_f64() + host_bytes as f64 / speed;
             let on_cpu =
                 |cores: usize| host_bytes as f64 / ALL_CORES_SPEED.min(cores as f64 * CORE_SPEED);
             // Asking for the threads starts them, which a small job can do without.
