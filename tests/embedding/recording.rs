@@ -176,9 +176,10 @@ fn unsuitable_buffers_are_refused_without_spoiling_the_encoder() {
 
     let destroyed = case.gpu.allocate(bytes).unwrap();
     WgpuBackend::raw(&destroyed).unwrap().destroy();
+    let stream = WgpuBackend::raw(&case.stream.buffers().stream).unwrap();
     let mut encoder = case.encoder();
     for (buffer, kind, word) in [
-        (case.stream.buffers().stream.clone(), ErrorKind::InvalidArgument, "another use"),
+        (WgpuBackend::wrap(stream).unwrap(), ErrorKind::InvalidArgument, "another use"),
         (BASELINE.gpu().unwrap().allocate(bytes).unwrap(), ErrorKind::Device, "Device"),
         (destroyed, ErrorKind::Device, "destroyed"),
     ] {

@@ -37,6 +37,7 @@ impl<'a> Coder<'a> {
     /// Submits `call` with the compression from, or the decompression into, `values` at its end.
     pub fn submit(&self, call: Call<'a>, values: &'a DeviceArray) -> Result<Submitted> {
         self.plan.check_layout(values.layout())?;
+        self.check_distinct(values.buffer())?;
         let (gpu, pass, job, access) = (self.gpu, self.pass, self.job, access_for(values));
         let main = kernels::run_kernel(gpu, self.plan, pass, access)?;
         let (mut call, mut bindings) = (call, [main.table.whole(); 5]);
@@ -57,6 +58,18 @@ impl<'a> Coder<'a> {
         }
         self.over_runs(&mut call, values, &main, bindings)?;
         call.submit(gpu)
+    }
+
+    /// Kernels trust the places in the scratch buffer, and read values as they write the stream.
+    fn check_distinct(&self, values: &Buffer) -> Result<()> {
+        let all = [Some(values), Some(self.stream), self.index, self.scratch];
+        let buffers = all.iter().flatten();
+        if buffers.clone().any(|one| buffers.clone().filter(|other| one.is(other)).count() > 1) {
+            return Err(Error::invalid(
+                "the values, the stream, the index and the scratch must be different buffers",
+            ));
+        }
+        Ok(())
     }
 
     fn over_runs<'b>(
