@@ -89,11 +89,14 @@ fn bad_requests_are_errors_that_leave_the_backend_working() {
         let kernel = adder(backend);
         let (input, output) = (filled(backend, &[0; 32]), filled(backend, &[3; 16]));
         let foreign = Buffer::new((), 16);
+        let mut outside = output.whole();
+        outside.offset = 4;
         let commands = [
             dispatch(&kernel, &[input.whole()], 1),
             dispatch(&kernel, &[input.slice(4, 4).unwrap(), output.whole()], 1),
             dispatch(&kernel, &[input.slice(0, 0).unwrap(), output.whole()], 1),
             Command::Clear(foreign.whole()),
+            Command::Clear(outside),
             Command::Copy { from: output.whole(), to: input.whole() },
         ];
         for command in commands {

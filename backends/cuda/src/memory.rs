@@ -57,7 +57,9 @@ impl CudaBackend {
         Ok(memory.pointer)
     }
 
+    /// Checks the bounds again, since anyone may have changed a slice's fields.
     pub(crate) fn start(&self, slice: Slice<'_>) -> Result<CUdeviceptr> {
+        slice.buffer.slice(slice.offset, slice.bytes)?;
         Ok(self.pointer(slice.buffer)? + slice.offset)
     }
 
