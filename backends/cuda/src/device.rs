@@ -12,7 +12,7 @@ use crate::{Compiler, CudaBackend};
 
 /// What kernels' vector accesses need.
 pub(crate) const ALIGNMENT: u64 = 16;
-/// Kernels count words and bytes in 32 bits, signed where they follow strides.
+/// Keeps every offset in a binding inside 32 bits, signed or not.
 const MAX_BINDING_BYTES: u64 = 1 << 31;
 
 impl CudaBackend {

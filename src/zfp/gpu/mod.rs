@@ -1,7 +1,7 @@
 //! zfp on a GPU. The kernels are in `shaders/zfp`.
 //!
-//! At a fixed rate one kernel does all. Otherwise compression first measures each run, which gives
-//! the block index, and both directions sum the index to find where each run lies.
+//! At a fixed rate each run's place follows from its number. Otherwise compression first measures
+//! the runs, which gives the block index, and both directions sum the index to find their places.
 
 mod device_stream;
 mod host;
