@@ -222,7 +222,8 @@ fn open_hardware() -> Option<Gpu> {
 }
 
 fn is_selected(wanted: &str, index: usize, info: &DeviceInfo) -> bool {
-    if let Ok(number) = wanted.parse::<usize>() {
+    // Larger numbers name models, such as 4090.
+    if let Ok(number @ ..100) = wanted.parse::<usize>() {
         return number == index;
     }
     // lspci leaves out a domain of zero, and nvidia-smi writes it with eight digits.

@@ -141,6 +141,11 @@ fn a_device_is_selected_by_index_name_or_pci_address() {
         for wanted in ["0".to_owned(), first.name[1..].to_uppercase()].into_iter().chain(address) {
             assert_eq!(Device::select(kind, &wanted).unwrap().info(), *first, "{wanted}");
         }
+        // The 100 of an H100, or lavapipe's vector width.
+        let mut numbers = first.name.split(|letter: char| !letter.is_ascii_digit());
+        if let Some(model) = numbers.find(|number| number.len() >= 3) {
+            assert_eq!(Device::select(kind, model).unwrap().info(), *first, "{model}");
+        }
         for wanted in [&listed.len().to_string(), "abacus", "ffff:ff:1f.7"] {
             let error = Device::select(kind, wanted).unwrap_err();
             assert_eq!(
