@@ -11,8 +11,11 @@ fn load_block(at: Coordinates) {
     let inside = min(all_axes(at), job.blocks - 1u);
     let number = inside.x + job.blocks.x * (inside.y + job.blocks.y * (inside.z + job.blocks.z * inside.w));
     if number == loaded_number { return; }
+    // Always 0. Mesa 22's lavapipe miscompiles the decoder if it can tell where the block starts,
+    // as it can with constant coordinates.
+    let hidden = u32(arrayLength(&stream) == 0u);
     // Every 32 blocks fill whole words, so no product needs more than 32 bits.
-    let bit = job.header_bits + number % 32u * job.max_bits;
+    let bit = job.header_bits + number % 32u * job.max_bits + hidden;
     start_reading(Place(number / 32u * job.max_bits + bit / 32u, bit % 32u, job.max_bits));
     decode_block();
     loaded = block;
