@@ -79,8 +79,7 @@ impl Gpu {
 
     /// A buffer of at least `bytes`, with unspecified contents.
     pub fn allocate(&self, bytes: u64) -> Result<Buffer> {
-        // Whole rows of four values, so that kernels can use their widest loads.
-        self.backend().allocate(bytes.max(1).checked_next_multiple_of(32).unwrap_or(u64::MAX))
+        self.backend().allocate(allocation_size(bytes))
     }
 
     /// A C-order array with unspecified values.
@@ -161,6 +160,11 @@ impl fmt::Debug for Gpu {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Gpu").field(&self.capabilities().info).finish()
     }
+}
+
+/// Whole rows of four values, so that kernels can use their widest loads.
+fn allocation_size(bytes: u64) -> u64 {
+    bytes.max(1).checked_next_multiple_of(32).unwrap_or(u64::MAX)
 }
 
 /// The caches behind these locks stay valid even if a holder panics.

@@ -6,7 +6,7 @@ use std::sync::Mutex;
 
 use gpress_backend::Buffer;
 
-use super::{Gpu, lock};
+use super::{Gpu, allocation_size, lock};
 use crate::Result;
 
 const MAX_IDLE_BYTES: u64 = 1 << 30;
@@ -27,7 +27,7 @@ pub(crate) struct Pooled {
 impl Gpu {
     /// Borrows a buffer of at least `bytes` and at most twice that, with unspecified contents.
     pub(crate) fn borrow(&self, bytes: u64) -> Result<Pooled> {
-        let bytes = bytes.next_multiple_of(32).max(32);
+        let bytes = allocation_size(bytes);
         let mut idle = lock(&self.0.pool.0);
         let fit = idle.iter().rposition(|buffer| (bytes..=2 * bytes).contains(&buffer.bytes()));
         let reused = fit.and_then(|at| idle.remove(at));

@@ -1,8 +1,7 @@
 //! A field and its parameters, validated once for both directions and every device.
 
-use std::ops::Range;
-
 use super::params::{Mode, Params, block_header_bits};
+use crate::array::parts::{Area, area_of_cells, cells_met, shape_of, unravel, whole};
 use crate::{DType, Error, ErrorKind, Layout, Result};
 
 /// Everything that decides a zfp stream's bits, apart from the values.
@@ -70,7 +69,7 @@ impl Plan {
 
     /// Cuts the field into boxes of whole runs, each of at most `max_blocks` blocks or one run.
     /// They come in the stream's order, so their streams and indexes join into the field's.
-    pub fn boxes(&self, max_blocks: u64) -> impl Iterator<Item = Vec<Range<usize>>> + '_ {
+    pub fn boxes(&self, max_blocks: u64) -> impl Iterator<Item = Area> + '_ {
         let mut room = max_blocks.max(self.run_blocks().into());
         let mut extent = self.shape.clone();
         for (axis, len) in extent.iter_mut().enumerate().rev() {
@@ -81,16 +80,10 @@ impl Plan {
             }
             room /= blocks;
         }
-        let counts = self.shape.iter().zip(&extent).map(|(len, step)| len.div_ceil(*step));
-        (0..counts.product()).map(move |mut number: usize| {
-            let mut ranges = vec![0..0; self.dims()];
-            for axis in (0..self.dims()).rev() {
-                let (len, step) = (self.shape[axis], extent[axis]);
-                let start = number % len.div_ceil(step) * step;
-                ranges[axis] = start..len.min(start + step);
-                number /= len.div_ceil(step);
-            }
-            ranges
+        let counts = shape_of(&cells_met(&whole(&self.shape), &extent));
+        (0..counts.iter().product()).map(move |number| {
+            let cell: Area = unravel(number, &counts).into_iter().map(|at| at..at + 1).collect();
+            area_of_cells(&cell, &extent, &self.shape)
         })
     }
 
@@ -150,10 +143,21 @@ impl Plan {
 
     /// The most bits that a block can take, padding included.
     pub fn max_block_bits(&self) -> u32 {
-        let Params { min_bits, max_bits, max_precision, .. } = self.params;
-        let planes = max_precision.min(8 * self.dtype.size() as u32);
+        self.longest_code_bits().clamp(self.params.min_bits, self.params.max_bits)
+    }
+
+    /// The most bits that a block's code can have, before it is cut short or padded.
+    fn longest_code_bits(&self) -> u32 {
+        let planes = self.params.max_precision.min(8 * self.dtype.size() as u32);
         let header = block_header_bits(self.dtype, self.params.is_reversible());
-        (header + (planes + 1) * self.block_size() - 1).clamp(min_bits, max_bits)
+        header + (planes + 1) * self.block_size() - 1
+    }
+
+    /// Whether every bit pattern comes back. Expert limits can cut the reversible coder short.
+    pub fn is_lossless(&self) -> bool {
+        self.params.is_reversible()
+            && self.params.max_precision >= 8 * self.dtype.size() as u32
+            && self.params.max_bits >= self.longest_code_bits()
     }
 
     /// The bits of every block, if they cannot differ. Such a stream needs no index.

@@ -2,7 +2,6 @@
 
 use rayon::prelude::*;
 
-use super::params::block_header_bits;
 use super::plan::Plan;
 use super::{BlockIndex, Mode, engine};
 use crate::device::Engine;
@@ -97,13 +96,4 @@ fn search<T: Number, Fault: Send>(
         let mut pairs = (number * THREAD_VALUES..).zip(numbers(first).zip(numbers(second)));
         pairs.find_map(|(position, (a, b))| Some((position, fault(a, b)?)))
     })
-}
-
-impl Plan {
-    /// Whether every bit pattern comes back. Expert limits can cut the reversible coder short.
-    pub(crate) fn is_lossless(&self) -> bool {
-        let (params, bits) = (self.params(), 8 * self.dtype().size() as u32);
-        let longest = block_header_bits(self.dtype(), true) + (bits + 1) * self.block_size() - 1;
-        params.is_reversible() && params.max_precision >= bits && params.max_bits >= longest
-    }
 }

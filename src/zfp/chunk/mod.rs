@@ -131,8 +131,7 @@ impl ChunkCoder for Coder {
     }
 
     fn min_bytes(&self, shape: &[usize]) -> u64 {
-        let block_bits = self.plan.params().min_bits.max(1);
-        let stream = self.plan.part(shape).block_count() * u64::from(block_bits) / 8;
+        let stream = self.plan.part(shape).min_bits() / 8;
         // Values that are stored as they are take at least a byte each.
         LENGTH_BYTES as u64 + stream.min(shape.iter().product::<usize>() as u64)
     }

@@ -1,10 +1,9 @@
 //! Fields in host memory, which pass through the device box by box.
 
-use std::ops::Range;
-
 use super::job::Job;
 use super::kernels::{MISMATCH, Pass, SUSPECT};
 use super::passes::{Coder, QUAD_BYTES};
+use crate::array::parts::{Area, shape_of};
 use crate::gpu::{Call, Pooled};
 use crate::zfp::BlockIndex;
 use crate::zfp::bits::BitStream;
@@ -136,12 +135,12 @@ pub(in crate::zfp) fn decode(
     Ok(())
 }
 
-fn boxes<'a>(gpu: &Gpu, plan: &'a Plan) -> impl Iterator<Item = (Vec<Range<usize>>, Plan)> + 'a {
+fn boxes<'a>(gpu: &Gpu, plan: &'a Plan) -> impl Iterator<Item = (Area, Plan)> + 'a {
     let value_bytes = plan.block_size() * plan.dtype().size() as u32;
     let block_bytes = value_bytes.max(plan.max_block_bits().div_ceil(8));
     let room = BOX_BYTES.min(gpu.capabilities().max_binding_bytes / 2);
     plan.boxes(room / u64::from(block_bytes)).map(|ranges| {
-        let part = plan.part(&ranges.iter().map(Range::len).collect::<Vec<_>>());
+        let part = plan.part(&shape_of(&ranges));
         (ranges, part)
     })
 }

@@ -63,7 +63,7 @@ impl<'a> Splitter<'a> {
     }
 
     /// The runs along each axis, and the runs that one step along it passes, from x to w.
-    fn axes(&self) -> impl DoubleEndedIterator<Item = (u32, u32)> {
+    fn axes(&self) -> impl DoubleEndedIterator<Item = (u32, u32)> + ExactSizeIterator {
         let [_, y, z, w] = self.coder.job.blocks;
         let x = self.coder.job.runs_per_row;
         [(x, 1), (y, x), (z, x * y), (w, x * y * z)].into_iter().take(self.coder.plan.dims())
@@ -92,7 +92,10 @@ impl<'a> Splitter<'a> {
     /// Binds the smallest box around the job's runs.
     fn bind_values(&self, job: &mut Job) -> Result<Slice<'a>> {
         let layout = self.values.layout();
-        let ranges: Vec<_> = (self.axes().enumerate().collect::<Vec<_>>().into_iter().rev())
+        let ranges: Vec<_> = self
+            .axes()
+            .enumerate()
+            .rev()
             .zip(layout.shape())
             .map(|((axis, (count, step)), &len)| {
                 let (first, last) = (job.first_run / step, (job.end_run - 1) / step);
