@@ -1,5 +1,5 @@
-// Writes one run's bits to the stream, 16 bytes (a quad) at a time: scattered stores cost the same
-// whatever their width. Words wait for their quad in a ring in workgroup memory, which is kept
+// Writes one run's bits to the stream, 16 bytes (a quad) at a time: scattered stores of single words
+// are too slow. Words wait for their quad in a ring in workgroup memory, which is kept
 // small because some drivers share out only 48 KiB among all workgroups of a multiprocessor.
 //
 // A quad belongs to the run that fills it, which collects the tails of the runs before. The tail of

@@ -26,7 +26,7 @@ impl BlockIndex {
         (plan.run_count() * u64::from(Self::entry_bits(plan))).div_ceil(32) * 4
     }
 
-    /// The form that devices and files hold: the lengths back to back, lowest bit first.
+    /// The form that devices hold: the lengths back to back, lowest bit first.
     pub(crate) fn pack(&self, plan: &Plan) -> Vec<u8> {
         let width = Self::entry_bits(plan);
         let mut bytes = Vec::with_capacity(Self::packed_bytes(plan) as usize);
